@@ -1,0 +1,1 @@
+"""Bytes in, `ParsedDocument` out. Importing this package loads no parser."""

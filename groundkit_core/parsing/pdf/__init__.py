@@ -1,0 +1,1 @@
+"""PDF pages, each read by the cheapest tier that can be trusted."""
