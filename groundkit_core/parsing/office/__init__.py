@@ -1,0 +1,1 @@
+"""Word processors, presentations, spreadsheets and CSV. Importing this package loads no parser."""

@@ -1,0 +1,15 @@
+"""PowerPoint files."""
+
+from docling.backend.mspowerpoint_backend import MsPowerpointDocumentBackend
+from docling.datamodel.base_models import InputFormat
+
+from groundkit_core.parsing.docling_adapter import from_docling
+from groundkit_core.parsing.docling_backend import run_backend
+from groundkit_core.parsing.document import ParsedDocument
+from groundkit_core.parsing.options import ParseOptions
+
+
+def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
+    return from_docling(
+        run_backend(MsPowerpointDocumentBackend, data, InputFormat.PPTX), format, options.include_hidden
+    )
