@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from groundkit_core.fingerprint import fingerprint
 from groundkit_core.parsing.document import ParsedDocument
+from groundkit_core.parsing.metadata import complete
 from groundkit_core.parsing.options import ParseOptions
 
 
@@ -23,18 +24,42 @@ class Parser:
 
 
 _OCR = ("ocr", "ocr_language", "layout_models")
+_HIDDEN = ("include_hidden",)
+_TEXT = ("chardet",)
+_DOCLING = ("docling-slim", "docling-core")
+_HTML = (*_TEXT, *_DOCLING)
+_MARKDOWN = (*_TEXT, "markdown-it-py")
 
 PARSERS: dict[str, Parser] = {
     "pdf": Parser("pdf.reader", 1, ("liteparse", "rapidocr"), _OCR),
     "image": Parser("image", 1, ("rapidocr",), _OCR),
+    "docx": Parser("office.word", 1, _DOCLING, _HIDDEN),
+    "pptx": Parser("office.slides", 1, _DOCLING, _HIDDEN),
+    "xlsx": Parser("office.workbook", 1, (*_DOCLING, "openpyxl"), _HIDDEN),
+    **dict.fromkeys(("odt", "ods", "odp"), Parser("office.opendocument", 1, _DOCLING, _HIDDEN)),
+    **dict.fromkeys(("doc", "ppt", "xls", "rtf"), Parser("office.legacy", 1, _DOCLING, _HIDDEN)),
+    "csv": Parser("office.delimited", 1, _TEXT),
+    "markdown": Parser("markup.markdown", 1, _MARKDOWN),
+    "text": Parser("markup.plain", 1, _TEXT),
+    "html": Parser("markup.html", 1, _HTML, _HIDDEN),
+    "epub": Parser("markup.epub", 1, _HTML, _HIDDEN),
+    "asciidoc": Parser("markup.asciidoc", 1, _HTML),
+    "rst": Parser("markup.rst", 1, (*_HTML, "docutils")),
+    "jats": Parser("markup.jats", 1, _HTML),
+    "xml": Parser("markup.xml", 1, _TEXT),
+    "vtt": Parser("markup.subtitles", 1, _TEXT),
+    "notebook": Parser("markup.notebook", 1, _MARKDOWN),
+    "code": Parser("markup.code", 1, _TEXT),
+    **dict.fromkeys(("json", "jsonl", "yaml"), Parser("markup.records", 1, (*_TEXT, "pyyaml"))),
+    **dict.fromkeys(("eml", "msg"), Parser("containers.mail", 1, _HTML, _HIDDEN)),
+    **dict.fromkeys(("zip", "tar", "compressed", "mbox"), Parser("containers.archives", 1)),
 }
 
 
 def parse_bytes(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     """Parse in this process. Raises `DocumentError` for a file that cannot be read."""
     module = importlib.import_module(f"groundkit_core.parsing.{PARSERS[format].module}")
-    document: ParsedDocument = module.parse(data, format, options)
-    return document
+    return complete(module.parse(data, format, options))
 
 
 @functools.cache

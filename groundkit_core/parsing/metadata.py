@@ -1,0 +1,116 @@
+"""A document's title and date, and the last step of every parse."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from groundkit_core.parsing.dates import iso_date
+from groundkit_core.parsing.document import FURNITURE, HEADINGS, Element, Label, Page, ParsedDocument, Tier
+from groundkit_core.parsing.legibility import text_score
+
+__all__ = ["clean_title", "complete", "declared_date", "iso_date"]
+
+LONGEST_TITLE = 200
+"""Characters. The title heads every chunk, where it takes room from the text."""
+LONGEST_FIRST_LINE = 100
+"""Characters kept of a first line that stands in for a title."""
+OPENING_ELEMENTS = 12
+"""A heading further down than this names a part, and a date further down is about something else."""
+
+_JUNK_TITLE = re.compile(
+    r"""
+      microsoft\ (?:office\ )?(?:word|powerpoint|excel|visio|outlook)\ -\ .*
+    | .*\.(?:do[ct][xm]?|rtf|pptx?|xls[xm]?|od[tsp]|pdf|indd|qx[dp]|dvi|tex|e?ps|wpd|fm|p65|pmd|cdr|psd|tmp
+            |png|jpe?g|tiff?)
+    | [\w-]+\.(?:html?|txt|md|xml|csv)
+    | (?:[a-z]:\\|\\\\|file:|https?://|/(?:users|home|tmp)/).*
+    | [(\[<]?
+      (?:untitled(?:\ (?:document|page|presentation|spreadsheet))?|no\ (?:title|subject)|unknown|unspecified|none|null
+        |(?:document\ )?title|(?:new\ |word\ )?document|new\ page|doc|book|workbook|sheet|slide|layout|print|scan
+        |(?:powerpoint[ -])?pr[eéä]sentation(?:\ powerpoint)?|scanned\ (?:document|image)|anonymous
+        |dokument|documento|mappe|folie|diapositive|unbenannt|sans\ titre|sin\ título|无标题|無題)
+      [ _-]?\d*[)\]>]?
+    | \{?[0-9a-f-]{24,}\}?
+    | \{\{.*\}\}
+    | [\W_]*
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_DATE_LINE = re.compile(
+    r"^(?:date|dated|published(?: on)?|publication date|issued|created(?: on)?|posted(?: on)?|sent|datum|fecha|日付|日期)"
+    r"[ \t]*[:： \t](.+)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def clean_title(text: str | None) -> str | None:
+    """One tidy line, or None for what programs write in place of a title, such as a file name or `Untitled`."""
+    title = _shortened(storable(text or ""), LONGEST_TITLE)
+    return None if _JUNK_TITLE.fullmatch(title) else title
+
+
+def declared_date(elements: Sequence[Element]) -> str | None:
+    """The date that a document's opening states: after a word such as `Date:`, or else as a block of its own."""
+    opening = [element.text for element in elements[:OPENING_ELEMENTS] if element.label is Label.TEXT]
+    labelled = (iso_date(value) for text in opening for value in _DATE_LINE.findall(text))
+    alone = (iso_date(text) for text in opening if not text.replace(".", "", 1).isdigit())  # Not a mere number.
+    return next(filter(None, labelled), None) or next(filter(None, alone), None)
+
+
+def storable(text: str) -> str:
+    """Text that UTF-8 and databases accept: without NULs, and with U+FFFD for half a surrogate pair."""
+    if not _UNSTORABLE.search(text):
+        return text
+    return text.replace("\0", "").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def complete(document: ParsedDocument) -> ParsedDocument:
+    """Make the text safe to store, and supply the title and the page entry if the parser gave none."""
+    elements = document.elements
+    text = "\n".join(_texts(elements))
+    if _UNSTORABLE.search(text):
+        elements = tuple(map(_storable_element, elements))
+    return replace(
+        document,
+        elements=elements,
+        title=clean_title(document.title) or _opening_title(elements),
+        pages=document.pages or (Page(None, Tier.STRUCTURE, parse_score=text_score(storable(text))),),
+        notes=tuple(map(storable, document.notes)),
+    )
+
+
+def _texts(elements: Sequence[Element]) -> Iterator[str]:
+    for element in elements:
+        yield element.text
+        if element.marker:
+            yield element.marker
+        for cell in element.cells:
+            yield cell.text
+
+
+def _storable_element(element: Element) -> Element:
+    cells = tuple(replace(cell, text=storable(cell.text)) for cell in element.cells)
+    return replace(element, text=storable(element.text), marker=storable(element.marker), cells=cells)
+
+
+def _opening_title(elements: Sequence[Element]) -> str | None:
+    body = (element for element in elements if element.label not in FURNITURE and (element.text or element.cells))
+    opening = list(islice(body, OPENING_ELEMENTS))
+    headings = sorted((e for e in opening if e.label in HEADINGS), key=lambda e: e.label is not Label.TITLE)
+    candidates = [heading.text for heading in headings]
+    candidates += [_first_line(element) for element in sorted(opening, key=lambda e: e.label is Label.PICTURE)]
+    return next(filter(None, map(clean_title, candidates)), None)
+
+
+def _first_line(element: Element) -> str:
+    first_row = (cell.text for cell in element.cells if cell.text and cell.row == element.cells[0].row)
+    lines = (element.text or ", ".join(first_row)).split("\n")
+    return _shortened(next((line for line in lines if any(map(str.isalnum, line))), ""), LONGEST_FIRST_LINE)
+
+
+def _shortened(text: str, width: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else textwrap.wrap(line[: 2 * width], width - 1)[0] + "…"
