@@ -1,0 +1,24 @@
+"""HTML's vocabulary, as far as text is concerned."""
+
+import re
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+BLOCK_TAGS = _names("""address article aside blockquote body caption center dd details dialog div dl dt fieldset
+    figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr html legend li main menu nav ol option p pre
+    section summary table tbody td tfoot th thead tr ul""")
+INLINE_TAGS = _names("""a abbr acronym b bdi bdo big br cite code del dfn em font i img ins kbd label mark nobr
+    picture q s samp small source span strike strong sub sup time tt u var wbr""")
+CONTENTLESS = _names("script style template head title noscript iframe svg canvas audio video annotation rp")
+"""What is inside these is not text that a reader sees."""
+HTML_TAGS = BLOCK_TAGS | INLINE_TAGS | CONTENTLESS
+
+_RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
+
+
+def script_text(tag: str, text: str) -> str:
+    """Keeps a raised number raised, since 10<sup>6</sup> is not 106."""
+    return text.translate(_RAISED) if tag == "sup" and re.fullmatch(r"[-−+\d, –]+", text) else text
