@@ -29,7 +29,7 @@ _ENVELOPES = frozenset({"multipart/encrypted", "application/pkcs7-mime", "applic
 _PAGE_RESOURCES = ("text/css", "font/", "application/font", "application/javascript", "text/javascript")
 
 
-def _policy() -> policy.EmailPolicy[EmailMessage]:
+def _policy() -> "policy.EmailPolicy[EmailMessage]":
     """Addresses and dates are read as plain text, since the strict parsers reject or rewrite many real ones."""
     headers = HeaderRegistry()
     for name in _SHOWN_HEADERS:

@@ -23,13 +23,13 @@ _TOP_HEADER, _ATTACHED_MAIL_HEADER, _PART_HEADER = 32, 24, 8
 _RECIPIENT_TYPES = {"To": 1, "Cc": 2}
 
 
-def as_mime(data: bytes, policy: EmailPolicy[EmailMessage]) -> EmailMessage:
+def as_mime(data: bytes, policy: "EmailPolicy[EmailMessage]") -> EmailMessage:
     """The same bytes always give the same message, down to its MIME boundaries."""
     with OleFileIO(BytesIO(data)) as file:
         return _mail(Storage.from_ole(file), _TOP_HEADER, policy)
 
 
-def _mail(storage: Storage, header_size: int, policy: EmailPolicy[EmailMessage]) -> EmailMessage:
+def _mail(storage: Storage, header_size: int, policy: "EmailPolicy[EmailMessage]") -> EmailMessage:
     properties = Properties(storage, header_size)
     mail = EmailMessage(policy)
     for name, value in _headers(storage, properties).items():
@@ -85,7 +85,7 @@ def _body(properties: Properties) -> tuple[str, str]:
     return text, "plain"
 
 
-def _attach(mail: EmailMessage, storage: Storage, body: str, policy: EmailPolicy[EmailMessage]) -> None:
+def _attach(mail: EmailMessage, storage: Storage, body: str, policy: "EmailPolicy[EmailMessage]") -> None:
     properties = Properties(storage, _PART_HEADER)
     inner = next((child for child in storage.storages if child.name == _ATTACHED_MAIL), None)
     if inner and any(stream.name == "__properties_version1.0" for stream in inner.streams):
