@@ -27,8 +27,8 @@ _OCR = ("ocr", "ocr_language", "layout_models")
 _HIDDEN = ("include_hidden",)
 _TEXT = ("chardet",)
 _DOCLING = ("docling-slim", "docling-core")
-_HTML = (*_TEXT, *_DOCLING)
-_MARKDOWN = (*_TEXT, "markdown-it-py")
+_HTML = (*_TEXT, "lxml")
+_MARKDOWN = (*_HTML, "markdown-it-py")
 
 PARSERS: dict[str, Parser] = {
     "pdf": Parser("pdf.reader", 1, ("liteparse", "rapidocr"), _OCR),
@@ -43,10 +43,10 @@ PARSERS: dict[str, Parser] = {
     "text": Parser("markup.plain", 1, _TEXT),
     "html": Parser("markup.html", 1, _HTML, _HIDDEN),
     "epub": Parser("markup.epub", 1, _HTML, _HIDDEN),
-    "asciidoc": Parser("markup.asciidoc", 1, _HTML),
+    "asciidoc": Parser("markup.asciidoc", 1, (*_TEXT, *_DOCLING)),
     "rst": Parser("markup.rst", 1, (*_HTML, "docutils")),
-    "jats": Parser("markup.jats", 1, _HTML),
-    "xml": Parser("markup.xml", 1, _TEXT),
+    "jats": Parser("markup.jats", 1, (*_HTML, *_DOCLING)),
+    "xml": Parser("markup.xml", 1, _HTML),
     "vtt": Parser("markup.subtitles", 1, _TEXT),
     "notebook": Parser("markup.notebook", 1, _MARKDOWN),
     "code": Parser("markup.code", 1, _TEXT),

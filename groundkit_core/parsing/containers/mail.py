@@ -14,7 +14,9 @@ from groundkit_core.errors import DocumentError
 from groundkit_core.parsing.containers.parts import Part, damage_reported
 from groundkit_core.parsing.decoding import decode
 from groundkit_core.parsing.document import Element, Label, ParsedDocument
+from groundkit_core.parsing.markup.html import read_page
 from groundkit_core.parsing.markup.plain import read_plain
+from groundkit_core.parsing.markup.trees import html_tree
 from groundkit_core.parsing.metadata import clean_title, iso_date
 from groundkit_core.parsing.options import ParseOptions
 
@@ -50,11 +52,9 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     notes: list[str] = []
     for subtype, text in bodies:
         if subtype == "html":
-            from groundkit_core.parsing.markup.html import read_html
-
-            page = read_html(text, options, is_page=not _header(mail, "To"))
-            elements += page.elements
-            notes += page.notes
+            found, left_out = read_page(html_tree(text), options, on_site="Snapshot-Content-Location" in mail)
+            elements += found
+            notes += left_out
         else:
             elements += read_plain(text, find_headings=False)
     if names:

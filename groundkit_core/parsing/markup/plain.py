@@ -13,7 +13,7 @@ from groundkit_core.parsing.markup.wrapping import join_lines
 from groundkit_core.parsing.options import ParseOptions
 
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*\n)+|[\f\u2029]")
-_TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\x1a")
+TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\x1a")
 _ITEM = re.compile(r"(\s*)(?:[-*+•◦▪‣–]|(\d{1,3}[.)]|\(\d{1,3}\)|\(?(?:[a-z]|[ivx]{1,4})\)|[a-z]\.))\s+(?=\S)")
 _OWN_LINE = re.compile(r"\s*(?:[A-Z][\w -]{0,24}:\s|\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d|>)")
 """A field, a log entry or a quotation: never the rest of the line above."""
@@ -31,7 +31,7 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
 
 def read_plain(text: str, find_headings: bool = True) -> list[Element]:
     """The elements of a text. Headings are ranked by the order in which their styles first appear."""
-    blocks = [lines for block in _BLANK_LINES.split(_TERMINAL_CODES.sub("", text)) if (lines := _lines(block))]
+    blocks = [lines for block in _BLANK_LINES.split(TERMINAL_CODES.sub("", text)) if (lines := _lines(block))]
     headings = Headings(blocks)
     elements: list[Element] = []
     for index, lines in enumerate(blocks):

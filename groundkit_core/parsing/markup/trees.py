@@ -25,7 +25,7 @@ def html_tree(text: str) -> Node:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     text = _EMPTY_ELEMENT.sub("", text)  # XHTML may write these empty; in HTML they would swallow the page.
     text = re.sub(r"</(?:body|html)\s*>", "", text, flags=re.IGNORECASE)  # Browsers show what follows them.
-    root = etree.fromstring(_encoded(text), parser) if text.strip() else None
+    root = etree.fromstring(xml_safe(text).encode(), parser) if text.strip() else None
     if root is None:
         return etree.Element("html")
     _check_complete(parser)
@@ -39,7 +39,7 @@ def xml_tree(text: str) -> Node:
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, resolve_entities=False
     )
     try:
-        root = etree.fromstring(_encoded(_ENTITY.sub(_literal, text.lstrip())), parser)
+        root = etree.fromstring(xml_safe(_ENTITY.sub(_literal, text.lstrip())).encode(), parser)
     except etree.XMLSyntaxError as error:
         _check_complete(parser)
         raise DocumentError(f"is not well-formed XML ({error.msg}); mend it or export it again") from error
@@ -70,8 +70,9 @@ def remove(node: Node) -> None:
     parent.remove(node)
 
 
-def _encoded(text: str) -> bytes:
-    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text).encode(errors="replace")
+def xml_safe(text: str) -> str:
+    """With a space for each character that a tree cannot hold."""
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)
 
 
 def _literal(match: re.Match[str]) -> str:
