@@ -1,0 +1,68 @@
+"""Tables whose cells are told by alignment, with whatever rules and shading there are as help."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from groundkit_core.parsing.document import Box
+from groundkit_core.parsing.pdf.tables.columns import Columns, find_columns
+from groundkit_core.parsing.pdf.tables.grid import Slot
+from groundkit_core.parsing.pdf.tables.header import RULED, header_length, header_slots, lowest_phrases
+from groundkit_core.parsing.pdf.tables.phrases import Line, bounds
+from groundkit_core.parsing.pdf.tables.rows import Placed, group_rows, place
+from groundkit_core.parsing.pdf.tables.ruling import Ruling
+
+
+@dataclass(slots=True)
+class Draft:
+    """A grid read from alignment, which may yet prove to be no table."""
+
+    head: list[Slot]
+    rows: list[list[Slot]]
+    columns: Columns
+    box: Box
+    dividers: int
+    """How many rules and edges of shading run across it, those above and below included."""
+
+    @property
+    def slots(self) -> list[Slot]:
+        return [*self.head, *(slot for row in self.rows for slot in row)]
+
+    @property
+    def header_rows(self) -> int:
+        return self.rows[0][0].row
+
+
+def draft(lines: Sequence[Line], ruling: Ruling) -> Draft:
+    """The grid of a run of lines."""
+    box = left, top, right, bottom = bounds(lines)
+    length = header_length(lines, ruling)
+    heads = lowest_phrases(lines[:length])
+    columns = find_columns(lines[length:], heads)
+    body = [columns.parted(line) for line in lines[length:]]
+    head = header_slots([columns.parted(line) for line in lines[:length]], columns, ruling)
+    bands = [[place(body[0], columns)]]
+    for upper, lower in pairwise(body):
+        if ruling.dividers.cover(upper.middle, lower.middle, left, right) > RULED:
+            bands.append([])
+        bands[-1].append(place(lower, columns))
+    first_row = max((slot.last_row + 1 for slot in head), default=0)
+    rows = [_row_slots(row, number, columns) for number, row in enumerate(group_rows(bands, columns), first_row)]
+    margin = 1.5 * lines[0].size
+    edges = [(top - margin, lines[0].middle), (lines[-1].middle, bottom + margin)]
+    edges += [(lines[length - 1].middle, lines[length].middle)] if length else []
+    dividers = len(bands) - 1 + sum(ruling.dividers.cover(*edge, left, right) > RULED for edge in edges)
+    return Draft(head, rows, columns, box, dividers)
+
+
+def _row_slots(lines: Sequence[Placed], row: int, columns: Columns) -> list[Slot]:
+    slots: dict[int, Slot] = {}
+    for placed in lines:
+        for column, phrases in placed.cells.items():
+            slot = slots.setdefault(column, Slot([], row, row, column, column))
+            slot.phrases += phrases
+            slot.last_column = max(slot.last_column, columns.reach(phrases[-1])[1])
+    ordered = [slots[column] for column in sorted(slots)]
+    for slot, following in pairwise(ordered):
+        slot.last_column = min(slot.last_column, following.column - 1)
+    return ordered

@@ -1,0 +1,51 @@
+"""A table while it is being worked out: phrases in the slots of a grid."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from groundkit_core.parsing.document import Box, Cell
+from groundkit_core.parsing.pdf.tables.found import FoundTable
+from groundkit_core.parsing.pdf.tables.phrases import Phrase, text_of
+
+
+@dataclass(slots=True, eq=False)
+class Slot:
+    """A cell in the making. Its last row and column are part of it."""
+
+    phrases: list[Phrase]
+    row: int
+    last_row: int
+    column: int
+    last_column: int
+
+    @property
+    def figure(self) -> bool:
+        return bool(self.phrases) and all(phrase.figure for phrase in self.phrases)
+
+
+def finish(slots: Sequence[Slot], header_rows: int, box: Box, score: float) -> FoundTable:
+    """The table of these slots, without the rows and columns in which no text starts."""
+    filled = sorted(((s, text) for s in slots if (text := text_of(s.phrases))), key=lambda f: (f[0].row, f[0].column))
+    rows = _ranks({slot.row for slot, _ in filled}, (slot.last_row for slot in slots))
+    columns = _ranks({slot.column for slot, _ in filled}, (slot.last_column for slot in slots))
+    cells = tuple(
+        Cell(
+            text,
+            row=rows[slot.row],
+            column=columns[slot.column],
+            row_span=rows[slot.last_row + 1] - rows[slot.row],
+            column_span=columns[slot.last_column + 1] - columns[slot.column],
+            header=slot.row < header_rows,
+        )
+        for slot, text in filled
+    )
+    spans = dict.fromkeys(span for slot in slots for phrase in slot.phrases for span in phrase.spans)
+    return FoundTable(cells, box, list(spans), round(score, 2))
+
+
+def _ranks(kept: set[int], lasts: Iterable[int]) -> list[int]:
+    """For each index, how many of those before it are kept."""
+    ranks = [0]
+    for index in range(max(lasts) + 1):
+        ranks.append(ranks[-1] + (index in kept))
+    return ranks

@@ -1,0 +1,205 @@
+"""The header of a table that has no full grid: where it ends, and which columns each heading spans."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from groundkit_core.parsing.pdf.tables.columns import Columns
+from groundkit_core.parsing.pdf.tables.grid import Slot
+from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase, bounds
+from groundkit_core.parsing.pdf.tables.ruling import Ruling
+from groundkit_core.parsing.pdf.tables.wording import YEAR
+
+TALLEST = 10
+"""In lines."""
+RULED = 0.55
+"""The share of a width that a rule must run along to divide it; underlines leave out the gutters."""
+
+
+def is_record(line: Line) -> bool:
+    """Whether a line carries data. Years do not count, since they head columns."""
+    amounts = sum(p.figure and not YEAR.fullmatch(p.text) for p in line.phrases[1:])
+    return amounts > 0 and 3 * amounts >= len(line.phrases) - 1
+
+
+def header_length(lines: Sequence[Line], ruling: Ruling) -> int:
+    """How many of a table's lines name its columns."""
+    left, _, right, _ = bounds(lines)
+    first_record = next((i for i, line in enumerate(lines[: TALLEST + 1]) if is_record(line)), None)
+    top = lines[: min(TALLEST if first_record is None else first_record + 1, len(lines) - 1) + 1]
+    ruled = [
+        i + 1
+        for i, (upper, lower) in enumerate(pairwise(top))
+        if any(len(line.phrases) > 1 or line.left > (left + right) / 2 for line in top[: i + 1])
+        and ruling.dividers.cover(upper.middle, lower.middle, _data_start(top[: i + 1], left), right) > RULED
+    ]
+    full = [i for i in ruled if ruling.dividers.cover(lines[i - 1].middle, lines[i].middle, left, right) > 0.9]
+    if first_record is None:
+        return next(iter(full or ruled), 0) or _styled_length(lines)
+    if first_record + 1 in ruled and _names_columns(lines, first_record, full):
+        return first_record + 1
+    length = first_record
+    while length and _is_label(lines[length - 1], lines[first_record]) and length not in ruled:
+        length -= 1
+    worded = [i for i in full if i < length and _starts_body(lines[i], left) and len(lines[i - 1].phrases) > 1]
+    return next(iter(worded), length)
+
+
+def _data_start(lines: Sequence[Line], left: float) -> float:
+    starts = [p.left for line in lines for p in line.phrases if p.left > left + 3 * p.size]
+    return min(starts, default=left)
+
+
+def _names_columns(lines: Sequence[Line], index: int, full: list[int]) -> bool:
+    """Whether a ruled line of figures is the header's last: sizes, ages or column numbers, say."""
+    if any(len(line.phrases) >= len(lines[index].phrases) - 1 > 0 for line in lines[:index]):
+        return False
+    plain = all(p.text.replace(".", "").isdigit() or not p.figure for p in lines[index].phrases)
+    return plain and len(lines[index].phrases) > 2 and full[:1] == [index + 1]
+
+
+def _is_label(line: Line, record: Line) -> bool:
+    return (
+        len(line.phrases) == 1
+        and line.right < record.phrases[1].left
+        and line.left < record.phrases[0].right + (record.phrases[1].left - record.phrases[0].right) / 2
+        and not (record.phrases[0].figure and line.left > record.left - line.size)
+    )
+
+
+def _starts_body(line: Line, left: float) -> bool:
+    first = line.phrases[0]
+    return (
+        first.left < left + 2 * line.size
+        and not first.bold
+        and not first.text.startswith("(")
+        and not any(YEAR.fullmatch(p.text) for p in line.phrases)
+    )
+
+
+def _styled_length(lines: Sequence[Line]) -> int:
+    bold = next((i for i, line in enumerate(lines) if not all(p.bold for p in line.phrases)), 0)
+    return bold if bold <= TALLEST else 0
+
+
+@dataclass(slots=True, eq=False)
+class _Heading:
+    phrases: list[Phrase]
+    first: int
+    last: int
+
+    @property
+    def top(self) -> float:
+        return self.phrases[0].middle
+
+    @property
+    def bottom(self) -> float:
+        return self.phrases[-1].middle
+
+    def shares_column(self, other: "_Heading") -> bool:
+        return self.first <= other.last and other.first <= self.last
+
+
+def lowest_phrases(lines: Sequence[Line]) -> list[Phrase]:
+    """The header's phrases that have none beneath them."""
+    lowest: list[Phrase] = []
+    for line in reversed(lines):
+        beneath = line is not lines[-1] and len(line.phrases) < len(lowest) and line.phrases[0].left > lowest[0].left
+        lowest += [p for p in line.phrases if not beneath and not any(p.overlaps(other) for other in lowest)]
+        lowest.sort(key=lambda phrase: phrase.left)
+    return lowest
+
+
+def header_slots(lines: Sequence[Line], columns: Columns, ruling: Ruling) -> list[Slot]:
+    """The header's cells. A heading over several columns takes a row above theirs."""
+    headings: list[_Heading] = []
+    for line in reversed(lines):
+        fresh = _line_headings(line, columns)
+        for heading in fresh:
+            _widen(heading, fresh, headings, columns, ruling)
+        for heading in fresh:
+            below = _wrapped_onto(heading, headings, ruling)
+            if below and not any(other is not heading and other.shares_column(below) for other in fresh):
+                below.phrases[:0] = heading.phrases
+            else:
+                headings.append(heading)
+    slots: list[Slot] = []
+    for heading in reversed(headings):
+        above = [slot for slot in slots if slot.column <= heading.last and heading.first <= slot.last_column]
+        row = max((slot.row + 1 for slot in above), default=0)
+        slots.append(Slot(heading.phrases, row, row, heading.first, heading.last))
+    depth = max((slot.row for slot in slots), default=0)
+    for slot in slots:
+        beneath = (
+            o.row for o in slots if o.row > slot.row and o.column <= slot.last_column and slot.column <= o.last_column
+        )
+        slot.last_row = min(beneath, default=depth + 1) - 1
+    return slots
+
+
+def _line_headings(line: Line, columns: Columns) -> list[_Heading]:
+    headings: list[_Heading] = []
+    for phrase in line.phrases:
+        first, last = columns.reach(phrase)
+        if headings and first <= headings[-1].last:
+            previous = headings[-1]
+            if last > previous.last:
+                first = previous.last + 1
+            elif previous.first < first:
+                previous.last = first - 1
+            else:
+                previous.phrases.append(phrase)
+                continue
+        headings.append(_Heading([phrase], first, last))
+    return headings
+
+
+def _widen(heading: _Heading, line: list[_Heading], lower: list[_Heading], columns: Columns, ruling: Ruling) -> None:
+    """Stretches a heading over the columns that its underline, its walls or its centring show it to span."""
+    phrase = heading.phrases[0]
+    beside = [other for other in (*line, *lower) if other is not heading and other.top < phrase.bottom]
+    low = max((other.last + 1 for other in beside if other.last < heading.first), default=min(heading.first, 1))
+    high = min((other.first - 1 for other in beside if other.first > heading.last), default=len(columns) - 1)
+    floor = min((other.top for other in lower if other.shares_column(heading)), default=phrase.middle + 2 * phrase.size)
+    underlines = ruling.across.crossing(phrase.middle, floor, phrase.centre)
+    if underlines and (under := columns.under(underlines[-1].start, underlines[-1].end)):
+        if low <= under[0] <= heading.first and heading.last <= under[-1] <= high:
+            heading.first, heading.last = under[0], under[-1]
+            return
+    if heading.first and lower and (underlines or _is_spanning(heading, line, lower)):
+        _centre(heading, low, high, line, columns)
+
+
+def _is_spanning(heading: _Heading, line: list[_Heading], lower: list[_Heading]) -> bool:
+    below = [other for other in lower if other.shares_column(heading)]
+    if heading.first < heading.last:
+        return not any(other.first <= heading.first and heading.last <= other.last for other in below)
+    if not below or not any(heading.phrases[0].overlaps(p) for p in below[-1].phrases):
+        return True
+    years = sum(other.phrases[0].figure for other in lower)
+    return (heading.phrases[0].figure or years > 1) and 2 * len(line) <= len(lower)
+
+
+def _centre(heading: _Heading, low: int, high: int, line: list[_Heading], columns: Columns) -> None:
+    """Takes the widest free range of columns that the heading is centred over."""
+    phrase = heading.phrases[0]
+    neighbours = [
+        abs(other.phrases[0].centre - phrase.centre) for other in line if other is not heading and other.first
+    ]
+    widest = 1.15 * min(neighbours, default=float("inf"))
+    ranges = []
+    for first in range(low, heading.first + 1):
+        for last in range(heading.last, high + 1):
+            left, right = columns.extents[first][0], columns.extents[last][1]
+            if right - left < widest and abs((left + right) / 2 - phrase.centre) < phrase.size + 0.05 * (right - left):
+                ranges.append((last - first, first, last))
+    if ranges:
+        _, heading.first, heading.last = max(ranges)
+
+
+def _wrapped_onto(heading: _Heading, lower: list[_Heading], ruling: Ruling) -> _Heading | None:
+    """The heading below whose first line this one is."""
+    below = min((other for other in lower if other.shares_column(heading)), key=lambda o: o.top, default=None)
+    if below is None or heading.first < below.first or heading.last > below.last:
+        return None
+    return None if ruling.across.crossing(heading.bottom, below.top, heading.phrases[0].centre) else below

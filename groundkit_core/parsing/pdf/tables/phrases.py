@@ -1,0 +1,211 @@
+"""Spans regrouped into phrases, the runs of text that belong to one cell, and phrases into lines."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from operator import attrgetter
+from typing import TypeVar
+
+from groundkit_core.parsing.document import Box
+from groundkit_core.parsing.pdf.sheet import Span
+from groundkit_core.parsing.pdf.tables.wording import BULLET, CURRENCIES, is_figure, join_across, join_down
+
+# Distances are in ems.
+SAME_LINE = 0.42
+"""Above a superscript's offset, and below that of a cell centred beside two lines."""
+WORD_GAP = 0.65
+"""Just above a space in a typewriter font."""
+KERNING = 0.12
+"""Marks closer than this have no space between them."""
+SUFFIX_GAP = 2.0
+
+_LEADER = re.compile(r" ?(?:[.·] ?){4,}| ?…{2,}\.*")
+_SUFFIX = re.compile(r"\)? ?%\)?|\)|[*†‡]+|(?:\([a-z]\))+")
+_BEFORE_CURRENCY = re.compile(rf"(?<=[\d)%—–-]) (?=[{CURRENCIES}])")
+_BETWEEN_FIGURES = re.compile(r"(?<=[\d)%]) (?=[-−]?\d)|(?<=\)) (?=\(\d)")
+_SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!,\d{3})\b|\d \d+/\d")
+_WIDTHS = dict.fromkeys(" .,:;'|!ijl", 0.5) | dict.fromkeys("()[]-/frtI", 0.65) | dict.fromkeys("%mwMW—", 1.6)
+"""Against a digit's width. Spans carry no boxes for their words, so a cut is placed by these."""
+
+
+@dataclass(slots=True, eq=False)
+class Phrase:
+    """Text on one line with no gap in it wide enough to be a gutter."""
+
+    text: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+    size: float
+    bold: bool
+    spans: list[Span]
+    figure: bool
+    led: bool = False
+    """A dot leader follows it."""
+
+    @property
+    def centre(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    def overlaps(self, other: "Phrase") -> bool:
+        return self.left < other.right and other.left < self.right
+
+    def part(self, start: int, end: int) -> "Phrase":
+        """The characters from `start` to `end`, with an estimate of where they lie."""
+        edges = self._edges()
+        text = self.text[start:end].strip()
+        return replace(self, text=text, left=edges[start], right=edges[end], figure=is_figure(text))
+
+    def cut(self, x: float, reach: float) -> "tuple[Phrase, Phrase] | None":
+        """The two halves at the space nearest to `x`, if there is one within `reach`."""
+        edges = self._edges()
+        spaces = [(abs((edges[i] + edges[i + 1]) / 2 - x), i) for i, mark in enumerate(self.text) if mark == " "]
+        distance, at = min(spaces, default=(reach, 0))
+        return (self.part(0, at), self.part(at + 1, len(self.text))) if distance < reach else None
+
+    def absorb(self, other: "Phrase", space: str) -> None:
+        """Takes in its neighbour on the right."""
+        if len(other.text) > len(self.text):
+            self.top, self.bottom, self.size, self.bold = other.top, other.bottom, other.size, other.bold
+        marked = self.figure and other.size < 0.85 * self.size
+        self.text = join_across(self.text, other.text, space)
+        self.right = max(self.right, other.right)
+        self.spans = self.spans + other.spans
+        self.figure = marked or is_figure(self.text)
+        self.led = other.led
+
+    def _edges(self) -> list[float]:
+        font = self.spans[0].font.lower()
+        widths = {} if "courier" in font or "mono" in font else _WIDTHS
+        offsets = [0.0, *accumulate(widths.get(mark, 1.3 if mark.isupper() and widths else 1) for mark in self.text)]
+        scale = (self.right - self.left) / offsets[-1]
+        return [self.left + offset * scale for offset in offsets]
+
+
+class Line:
+    """The phrases at one height, from left to right."""
+
+    __slots__ = ("bottom", "left", "middle", "phrases", "right", "size", "top")
+
+    def __init__(self, phrases: list[Phrase]) -> None:
+        main = phrases[0] if len(phrases) == 1 else max(phrases, key=lambda phrase: len(phrase.text))
+        self.phrases = phrases
+        self.left, self.right = phrases[0].left, phrases[-1].right
+        self.top, self.bottom, self.middle, self.size = main.top, main.bottom, main.middle, main.size
+
+
+_Mark = TypeVar("_Mark", Span, Phrase)
+
+
+def level(marks: Iterable[_Mark]) -> list[list[_Mark]]:
+    """Groups marks by height, from the top down and then from left to right."""
+    groups: list[list[_Mark]] = []
+    middle = size = 0.0
+    for mark in sorted(marks, key=lambda mark: mark.top + mark.bottom):
+        height = (mark.top + mark.bottom) / 2
+        if groups and height - middle <= SAME_LINE * min(max(size, mark.size), 1.6 * min(size, mark.size)):
+            groups[-1].append(mark)
+            if mark.size <= 1.1 * size:
+                continue
+        else:
+            groups.append([mark])
+        middle, size = height, mark.size
+    for group in groups:
+        group.sort(key=attrgetter("left"))
+    return groups
+
+
+def read_lines(spans: Iterable[Span]) -> list[Line]:
+    """The spans as lines of phrases."""
+    return [Line(joined([piece for span in group for piece in pieces(span)])) for group in level(spans)]
+
+
+def pieces(span: Span) -> list[Phrase]:
+    """A span without its dot leaders, and cut between figures that were run together."""
+    text = span.text.strip()
+    whole = Phrase(text, span.left, span.top, span.right, span.bottom, span.size, span.bold, [span], is_figure(text))
+    parts = [whole]
+    if "...." in text or ". . ." in text or "……" in text:
+        parts = _split(whole, _LEADER) or [replace(whole, text="", figure=False)]
+        parts[0].led = True
+    return [piece for part in parts for piece in _figures(part)]
+
+
+def _figures(phrase: Phrase) -> list[Phrase]:
+    text = phrase.text
+    if " " not in text or text[0].isalpha() or not all(w in CURRENCIES or is_figure(w) for w in text.split()):
+        return [phrase]
+    amounts = _split(phrase, _BEFORE_CURRENCY)
+    if _SPACED_THOUSANDS.search(text):
+        return amounts
+    return [figure for amount in amounts for figure in _split(amount, _BETWEEN_FIGURES)]
+
+
+def _split(phrase: Phrase, separator: re.Pattern[str]) -> list[Phrase]:
+    bounds = [0, *(at for match in separator.finditer(phrase.text) for at in match.span()), len(phrase.text)]
+    if len(bounds) == 2:
+        return [phrase]
+    parts = (phrase.part(start, end) for start, end in zip(bounds[::2], bounds[1::2], strict=True))
+    return [part for part in parts if part.text]
+
+
+def joined(parts: list[Phrase]) -> list[Phrase]:
+    """One line's pieces, with those of one cell put together."""
+    phrases = parts[:1]
+    for part in parts[1:]:
+        last = phrases[-1]
+        if not part.text or not last.text:
+            last.absorb(replace(part, right=last.right) if last.text else part, "")
+        elif (space := _bond(last, part)) is None:
+            phrases.append(part)
+        else:
+            last.absorb(part, space)
+    return phrases
+
+
+def _bond(left: Phrase, right: Phrase) -> str | None:
+    """What stands between two pieces of one cell, or None where they are of different cells."""
+    gap = (right.left - left.right) / max(left.size, right.size, 1)
+    if len(left.text) == 1 and left.text in CURRENCIES and right.figure:
+        return ""
+    if len(left.text) == 1 and BULLET.match(left.text) and not right.figure and len(right.text) > 1:
+        return " "
+    if gap > SUFFIX_GAP or left.led:
+        return None
+    if left.figure and _SUFFIX.fullmatch(right.text):
+        return ""
+    if left.figure and (right.text[0] in CURRENCIES or left.spans[-1] is right.spans[0]):
+        return None
+    if gap < KERNING:
+        return ""
+    apart = left.figure and right.figure and right.size > 0.85 * left.size
+    return " " if gap < (WORD_GAP / 2 if apart else WORD_GAP) else None
+
+
+def text_of(phrases: Sequence[Phrase]) -> str:
+    """The text of the cell that holds these phrases."""
+    if len(phrases) == 1:
+        return phrases[0].text
+    lines = []
+    for first, *others in level(phrases):
+        text = first.text
+        for other in others:
+            text = join_across(text, other.text)
+        lines.append(text)
+    return join_down(lines).strip()
+
+
+def bounds(marks: Sequence[Phrase] | Sequence[Span] | Sequence[Line]) -> Box:
+    """The smallest box around some marks."""
+    return (
+        min(mark.left for mark in marks),
+        min(mark.top for mark in marks),
+        max(mark.right for mark in marks),
+        max(mark.bottom for mark in marks),
+    )

@@ -1,0 +1,138 @@
+"""Which lines of a table's body make up each row, where cells wrap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from groundkit_core.parsing.pdf.tables.columns import Columns
+from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase
+from groundkit_core.parsing.pdf.tables.wording import YEAR, runs_on
+
+# Distances are from the middle of one line to that of the next, in ems.
+STAGGER = 0.85
+"""Lines closer than this are cells centred beside each other, not one under the other."""
+WIDEST_LEADING = 1.75
+TIGHT = 0.85
+"""Lines this much closer than the table's rows are lines of one cell."""
+
+
+@dataclass(slots=True)
+class Placed:
+    """A line with its phrases by column."""
+
+    line: Line
+    cells: dict[int, list[Phrase]]
+    figures: set[int]
+    """The columns after the first in which it has a figure."""
+
+
+def place(line: Line, columns: Columns) -> Placed:
+    cells: dict[int, list[Phrase]] = {}
+    for phrase in line.phrases:
+        cells.setdefault(columns.reach(phrase)[0], []).append(phrase)
+    return Placed(line, cells, {column for column, phrases in cells.items() if column and phrases[0].figure})
+
+
+def group_rows(bands: Sequence[Sequence[Placed]], columns: Columns) -> list[list[Placed]]:
+    """The rows of a body, which its rules and shading have cut into `bands`."""
+    several = [holds_records(band) for band in bands]
+    ruled = len(bands) > 2 and sum(several) <= len(bands) / 3
+    pitch = row_pitch([placed for band in bands for placed in band])
+    rows = []
+    for band, has_several in zip(bands, several, strict=True):
+        if ruled and not has_several and not _is_section(band):
+            rows.append(list(band))
+        else:
+            rows += unruled_rows(band, columns, pitch)
+    return rows
+
+
+def holds_records(band: Sequence[Placed]) -> bool:
+    """Whether the lines between two rules are several rows, and not one row of wrapped cells."""
+    if len(band) < 2:
+        return False
+    records = [placed for placed in band if placed.figures and len(placed.cells) > 1]
+    for upper, lower in pairwise(records):
+        if any(not _completes(upper.cells[c][-1], lower.cells[c][0]) for c in upper.figures & lower.figures):
+            return True
+    starts = [p for p in band if len(p.cells) > 1 and 0 in p.cells and all(_opens(c[0]) for c in p.cells.values())]
+    if len(starts) == len(band) > 3:
+        return True
+    after_blanks = [b for a, b in pairwise(band) if b in starts and b.line.top - a.line.bottom > 0.7 * b.line.size]
+    return len(starts) > 1 and len(after_blanks) >= len(starts) - 1
+
+
+def row_pitch(lines: Sequence[Placed]) -> float:
+    """The usual distance from the line before to a line that clearly starts a row."""
+    pitches = [
+        lower.line.middle - upper.line.middle
+        for upper, lower in pairwise(lines)
+        if len(lower.cells) > 1 and 0 in lower.cells and _opens(lower.cells[0][0])
+    ]
+    return median(pitches) if pitches else 0.0
+
+
+def unruled_rows(lines: Sequence[Placed], columns: Columns, pitch: float) -> list[list[Placed]]:
+    """Rows told from spacing and wording alone."""
+    rows: list[list[Placed]] = []
+    ends: dict[int, Phrase] = {}
+    for placed in lines:
+        if rows and _continues(ends, rows[-1][-1].line, placed, columns, pitch):
+            rows[-1].append(placed)
+        else:
+            rows.append([placed])
+            ends = {}
+        ends |= {column: phrases[-1] for column, phrases in placed.cells.items()}
+    return rows
+
+
+def _continues(ends: dict[int, Phrase], previous: Line, placed: Placed, columns: Columns, pitch: float) -> bool:
+    """Whether a line belongs to the row above it, whose columns so far end in `ends`."""
+    step, size = placed.line.middle - previous.middle, placed.line.size
+    shared = {column: (ends[column], phrases[0]) for column, phrases in placed.cells.items() if column in ends}
+    if any(upper.figure and lower.figure and not _completes(upper, lower) for upper, lower in shared.values()):
+        return False
+    if step < STAGGER * size:
+        return True
+    if step > WIDEST_LEADING * size:
+        return False
+    if not shared:
+        return 0 not in placed.cells and not ends.get(0, placed.line.phrases[0]).text.endswith(":")
+    if 0 not in shared:
+        return 0 not in placed.cells and not placed.figures and not any(upper.figure for upper, _ in shared.values())
+    upper, lower = shared[0]
+    if upper.led or upper.text.endswith(":"):
+        return False
+    tight = step < TIGHT * pitch and upper.bold == lower.bold
+    if len(shared) > 1:
+        return not placed.figures and (tight or all(runs_on(a.text, b.text) for a, b in shared.values()))
+    if tight or runs_on(upper.text, lower.text):
+        return True
+    if len(ends) > 1:
+        return len(placed.cells) == 1 and lower.text[0] == "(" and lower.left >= upper.left
+    return _is_full(upper, lower, columns.extents[0][1])
+
+
+def _is_full(upper: Phrase, lower: Phrase, margin: float) -> bool:
+    """Whether a label ends where it does only because its next word would not have fitted."""
+    first_word = (lower.right - lower.left) * (len(lower.text.split(" ")[0]) + 1) / max(len(lower.text), 1)
+    alike = upper.bold == lower.bold and lower.left > upper.left - 1
+    return alike and upper.text.count(" ") > 1 and upper.right + first_word > margin
+
+
+def _completes(upper: Phrase, lower: Phrase) -> bool:
+    """Whether two figures, one under the other, are one cell: a range or a date that wraps."""
+    return (len(upper.text) > 3 and upper.text[-1] in "-–/") or bool(upper.text[-1] == "," and YEAR.match(lower.text))
+
+
+def _opens(phrase: Phrase) -> bool:
+    return not phrase.text[:1].islower() and not phrase.text.startswith("(")
+
+
+def _is_section(band: Sequence[Placed]) -> bool:
+    """Whether a band starts with a heading for the rows below."""
+    if len(band) < 2 or set(band[0].cells) != {0} or 0 not in band[1].cells:
+        return False
+    upper, lower = band[0].cells[0][-1], band[1].cells[0][0]
+    return upper.text.endswith(":") or (upper.bold and not lower.bold)
