@@ -18,6 +18,11 @@ class Span:
     font: str = ""
     bold: bool = False
     italic: bool = False
+    color: str = ""
+    angle: int = 0
+    """Degrees clockwise by which the text is turned on the sheet, as a stamp or an axis label is."""
+    rank: int = 0
+    """From 1, if the file's tags say that this is part of a heading."""
 
 
 @dataclass(slots=True)
@@ -34,3 +39,27 @@ class Sheet:
     """Shaded rectangles."""
     pictures: list[Box] = field(default_factory=list)
     """Images and curved drawings."""
+    turn: int = 0
+    """Degrees clockwise (0, 90, 180 or 270) by which the page as it is shown is turned from this sheet."""
+
+    @property
+    def shown_size(self) -> tuple[float, float]:
+        return (self.height, self.width) if self.turn % 180 else (self.width, self.height)
+
+    def shown(self, box: Box) -> Box:
+        """Where a box of the sheet lies on the page as it is shown."""
+        left, top, right, bottom = box
+        width, height = self.width, self.height
+        for _ in range(self.turn // 90):
+            left, top, right, bottom = height - bottom, left, height - top, right
+            width, height = height, width
+        return left, top, right, bottom
+
+
+@dataclass(frozen=True, slots=True)
+class Bookmark:
+    """An entry of the file's outline. Levels and pages count from 1."""
+
+    title: str
+    level: int
+    page: int

@@ -1,0 +1,117 @@
+"""An open PDF: its lock, properties, bookmarks, images and looks, all of which liteparse leaves out."""
+
+import ctypes
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from groundkit_core.errors import DocumentError
+from groundkit_core.parsing.document import Box
+from groundkit_core.parsing.pdf.sheet import Bookmark, Sheet
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+DEEPEST_FORM = 8
+"""Forms within forms that are searched for images."""
+_IMAGE_OBJECT = re.compile(rb"/Subtype\s*/Image\b")
+"""The dictionary of a stream is never compressed or encrypted, so the file's bytes show its images."""
+_SUBPOINTS = 8
+"""PDFium maps to whole device units, so the device is this much finer than a point."""
+
+
+class PdfFile:
+    """Raises `DocumentError` if the file is damaged, or locked with none of `passwords`."""
+
+    def __init__(self, data: bytes, passwords: Sequence[str] = ()) -> None:
+        self._document, self.password = _unlocked(data, passwords)
+        self.page_count = len(self._document)
+        self.image_count = len(_IMAGE_OBJECT.findall(data))
+
+    def close(self) -> None:
+        self._document.close()
+
+    def property(self, name: str) -> str:
+        """An entry of the information dictionary, such as `Title`; empty if it is missing or is not text."""
+        try:
+            return str(self._document.get_metadata_value(name))
+        except UnicodeDecodeError:
+            return ""
+
+    def bookmarks(self) -> list[Bookmark]:
+        found = []
+        for entry in self._document.get_toc():
+            destination = entry.get_dest()
+            index = destination.get_index() if destination else None
+            try:
+                if index is not None:
+                    found.append(Bookmark(entry.get_title(), entry.level + 1, index + 1))
+            except UnicodeDecodeError:
+                continue
+        return found
+
+    def images(self, sheet: Sheet) -> list[Box]:
+        """Where images are drawn on a sheet. This loads the page, which costs half as much as reading its text."""
+        with closing(self._document[sheet.number - 1]) as page:
+            placed = _image_bounds(page.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, DEEPEST_FORM)
+            return [_on_sheet(page, bounds, sheet) for bounds in placed]
+
+    def picture(self, sheet: Sheet, scale: float) -> "Image":
+        """The sheet in shades of grey, at `scale` pixels to a point."""
+        with closing(self._document[sheet.number - 1]) as page:
+            image: Image = page.render(scale=scale, rotation=-sheet.turn % 360, grayscale=True).to_pil().copy()
+            return image
+
+
+def _unlocked(data: bytes, passwords: Sequence[str]) -> tuple[pdfium.PdfDocument, str | None]:
+    for password in (None, *passwords):
+        try:
+            return pdfium.PdfDocument(data, password), password
+        except pdfium.PdfiumError as error:
+            if error.err_code != raw.FPDF_ERR_PASSWORD:
+                raise DocumentError(_fault(data, error.err_code)) from error
+    advice = "none of the configured passwords opens it; add the right one" if passwords else "add it"
+    raise DocumentError(f"the PDF needs a password: {advice} to the passwords in the settings", lacks="password")
+
+
+def _fault(data: bytes, code: int | None) -> str:
+    if code == raw.FPDF_ERR_SECURITY:
+        return "the PDF is protected by a certificate or by rights management; save a copy without the protection"
+    if b"%PDF-" not in data[:1024]:
+        return "the file is not a PDF, as it lacks the PDF header; check what it is and rename or replace it"
+    if b"%%EOF" not in data[-2048:]:
+        return "the PDF is cut off before its end, as after a broken download; fetch or copy it again"
+    return "the PDF is damaged or has no pages; save or download it again"
+
+
+def _image_bounds(parent: Any, count: Callable[..., int], child: Callable[..., Any], depth: int) -> Iterator[Box]:
+    """The bounds of the images in a page or form, in its own coordinates."""
+    for index in range(count(parent)):
+        drawn = child(parent, index)
+        kind = raw.FPDFPageObj_GetType(drawn)
+        if kind == raw.FPDF_PAGEOBJ_IMAGE:
+            yield _matrix(drawn).on_rect(0, 0, 1, 1)
+        elif kind == raw.FPDF_PAGEOBJ_FORM and depth:
+            for bounds in _image_bounds(drawn, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject, depth - 1):
+                yield _matrix(drawn).on_rect(*bounds)
+
+
+def _matrix(drawn: Any) -> pdfium.PdfMatrix:
+    matrix = raw.FS_MATRIX()
+    raw.FPDFPageObj_GetMatrix(drawn, matrix)
+    return pdfium.PdfMatrix.from_raw(matrix)
+
+
+def _on_sheet(page: pdfium.PdfPage, bounds: Box, sheet: Sheet) -> Box:
+    width, height = round(sheet.width * _SUBPOINTS), round(sheet.height * _SUBPOINTS)
+    xs, ys = [], []
+    for corner in (bounds[:2], bounds[2:]):
+        x, y = ctypes.c_int(), ctypes.c_int()
+        raw.FPDF_PageToDevice(page, 0, 0, width, height, -sheet.turn % 360 // 90, *corner, x, y)
+        xs.append(min(max(x.value, 0), width) / _SUBPOINTS)
+        ys.append(min(max(y.value, 0), height) / _SUBPOINTS)
+    return min(xs), min(ys), max(xs), max(ys)

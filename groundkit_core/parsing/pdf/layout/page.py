@@ -1,0 +1,143 @@
+"""One sheet as blocks in reading order, and how sure that reading is."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, median
+
+from groundkit_core.parsing.document import Box, Label
+from groundkit_core.parsing.pdf.boxes import area, shared_area
+from groundkit_core.parsing.pdf.layout.blocks import Block, paragraphs, stack_lines
+from groundkit_core.parsing.pdf.layout.headings import label_headings
+from groundkit_core.parsing.pdf.layout.lines import RIGHT_TO_LEFT, Line, Style, build_lines
+from groundkit_core.parsing.pdf.layout.order import reading_order
+from groundkit_core.parsing.pdf.layout.pictures import gather_pictures
+from groundkit_core.parsing.pdf.layout.roles import attach_captions, label_footnotes, label_paragraph
+from groundkit_core.parsing.pdf.sheet import Sheet, Span
+from groundkit_core.parsing.pdf.tables import find_tables
+
+LONG_LINE = 40
+"""Characters. Lines this long are running text, and say more about the body's style than labels and figures do."""
+ENOUGH_PROSE = 600
+"""Characters of running text with which a page sets its own body style, as an appendix or an exhibit may."""
+SCRAP = 25
+"""Characters. Text in blocks shorter than this is often a table, chart or formula that was not recognised."""
+
+
+@dataclass(slots=True)
+class PageLayout:
+    """The blocks of one sheet. Those of a right-to-left page are mirrored, so that one set of rules serves both."""
+
+    sheet: Sheet
+    blocks: list[Block]
+    mirrored: bool
+    layout_score: float | None
+    table_score: float | None
+
+    def shown(self, block: Block) -> Box:
+        left, top, right, bottom = self.sheet.shown(_mirror(block.box, self.sheet) if self.mirrored else block.box)
+        return round(left, 1), round(top, 1), round(right, 1), round(bottom, 1)
+
+
+def body_style(spans: Iterable[Span], least: int = 1) -> Style | None:
+    """The style that most running text is in, if there are `least` characters of it."""
+    characters: Counter[tuple[float, bool, bool, str, str]] = Counter()
+    for span in spans:
+        length = len(span.text)
+        characters[span.size, span.bold, span.italic, span.font, span.color] += (
+            length if length > LONG_LINE else length / 8
+        )
+    if not characters or characters.total() < least:
+        return None
+    size, bold, italic, font, color = max(characters, key=characters.__getitem__)
+    if not font:  # No two lines of OCR measure the same.
+        size = median(key[0] for key in characters)
+    return Style(round(size * 2) / 2, bold, italic, font, color)
+
+
+def lay_out_page(sheet: Sheet, furniture: dict[Label, list[Span]], document_body: Style) -> PageLayout:
+    aside = {span for spans in furniture.values() for span in spans}
+    tables = find_tables(replace(sheet, spans=[span for span in sheet.spans if span not in aside]))
+    aside.update(span for table in tables for span in table.spans)
+    spans = [span for span in sheet.spans if span not in aside]
+    body = _page_body(spans, document_body)
+    mirrored = _reads_right_to_left(spans)
+    facing = _mirror_sheet(sheet) if mirrored else sheet
+
+    def lines(of: Sequence[Span]) -> list[Line]:
+        return build_lines([_mirror_span(span, sheet) for span in of] if mirrored else of, mirrored)
+
+    grids = [Block(Label.TABLE, *(_mirror(t.box, sheet) if mirrored else t.box), cells=t.cells) for t in tables]
+    blocks = stack_lines(lines([span for span in spans if not span.angle]))
+    blocks += [Block.of(lines([span])) for span in spans if span.angle]
+    blocks = gather_pictures(facing, blocks, [grid.box for grid in grids], body.size) + grids
+    blocks = _read(blocks, facing, body)
+    score = _layout_score(blocks, sheet)
+    header, footer = (
+        [Block.of([line], label) for line in lines(furniture[label])]
+        for label in (Label.PAGE_HEADER, Label.PAGE_FOOTER)
+    )
+    blocks = [*header, *blocks, *footer]
+    for block in blocks:
+        block.page = sheet.number
+    return PageLayout(sheet, blocks, mirrored, score, fmean(table.score for table in tables) if tables else None)
+
+
+def _page_body(spans: Sequence[Span], document_body: Style) -> Style:
+    """A page of footnotes or small print keeps the document's body style, or ordinary text would stand out on it."""
+    own = body_style(spans, ENOUGH_PROSE)
+    if own is None or (own.size < document_body.size and own.font == document_body.font):
+        return document_body
+    return own
+
+
+def _read(blocks: list[Block], sheet: Sheet, body: Style) -> list[Block]:
+    """Order the blocks, cut them into paragraphs and label those. Footnotes come last."""
+    label_footnotes(blocks, sheet, body)
+    text: list[Block] = []
+    for block in reading_order([block for block in blocks if block.label is not Label.FOOTNOTE]):
+        if block.lines:
+            label_paragraph(block, body)
+        parts = [block] if block.label is Label.CODE else paragraphs(block)
+        for part in parts if len(parts) > 1 else ():
+            label_paragraph(part, body)
+        text += parts
+    label_headings(text, sheet, body)
+    notes = reading_order([block for block in blocks if block.label is Label.FOOTNOTE])
+    return attach_captions(text) + [replace(part, label=Label.FOOTNOTE) for note in notes for part in paragraphs(note)]
+
+
+def _layout_score(blocks: Sequence[Block], sheet: Sheet) -> float | None:
+    """1 for plain prose; less for scraps of text, for formulas, and for pictures, whose content is not read."""
+    if not blocks:
+        return None
+    characters = sum(len(block.text) + sum(len(cell.text) for cell in block.cells) for block in blocks)
+    scraps = sum(
+        max(len(block.text), SCRAP)
+        for block in blocks
+        if block.label is Label.FORMULA or (block.label is Label.TEXT and len(block.text) < SCRAP)
+    )
+    page = (0.0, 0.0, sheet.width, sheet.height)
+    pictured = sum(shared_area(block.box, page) for block in blocks if block.label is Label.PICTURE)
+    written = sum(area(block.box) for block in blocks if block.label is not Label.PICTURE)
+    return 1 - 0.5 * min(1.0, scraps / (characters + 4 * SCRAP)) - 0.3 * pictured / (pictured + written + 1)
+
+
+def _reads_right_to_left(spans: Sequence[Span]) -> bool:
+    text = "".join([span.text for span in spans])
+    return RIGHT_TO_LEFT.search(text) is not None and 2 * len(RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
+
+
+def _mirror(box: Box, sheet: Sheet) -> Box:
+    return sheet.width - box[2], box[1], sheet.width - box[0], box[3]
+
+
+def _mirror_span(span: Span, sheet: Sheet) -> Span:
+    return replace(span, left=sheet.width - span.right, right=sheet.width - span.left)
+
+
+def _mirror_sheet(sheet: Sheet) -> Sheet:
+    rules, fills, pictures = (
+        [_mirror(b, sheet) for b in boxes] for boxes in (sheet.rules, sheet.fills, sheet.pictures)
+    )
+    return replace(sheet, rules=rules, fills=fills, pictures=pictures)

@@ -1,0 +1,105 @@
+"""Pictures: images and drawings, each with the labels that are written in it."""
+
+from collections.abc import Sequence
+
+from groundkit_core.parsing.document import Box, Label
+from groundkit_core.parsing.pdf.boxes import area, around, holds, near, shared_area, union
+from groundkit_core.parsing.pdf.layout.blocks import Block
+from groundkit_core.parsing.pdf.layout.markers import CAPTION
+from groundkit_core.parsing.pdf.sheet import Sheet
+
+SMALLEST_SIDE = 36.0
+"""Points. Anything smaller is an icon or an ornament."""
+BACKGROUND = 0.7
+"""The share of the page from which a shape with text on it is the page's background."""
+REACH = 10.0
+"""Points between shapes of one drawing, and between a drawing and its labels."""
+FEWEST_SHAPES = 4
+"""Rectangles that make a chart. Fewer are a panel or a highlight."""
+MOST_SHAPES = 1500
+LONGEST_LABEL = 50
+"""Characters in a line of a label. Longer lines are prose."""
+
+
+def gather_pictures(sheet: Sheet, blocks: list[Block], tables: Sequence[Box], body_size: float) -> list[Block]:
+    """The blocks of text and the sheet's pictures, which have taken in the blocks that label them."""
+    if not sheet.pictures and len(sheet.fills) < FEWEST_SHAPES:
+        return blocks
+    prose = [block for block in blocks if not _is_label(block, body_size)]
+    labels = [block for block in blocks if block not in prose]
+    obstacles = [*tables, *(block.box for block in prose)]
+
+    def free(shapes: list[Box]) -> list[Box]:
+        return [
+            shape
+            for shape in shapes[:MOST_SHAPES]
+            if not (blocks and area(shape) > BACKGROUND * sheet.width * sheet.height)
+            and not any(_covers(shape, obstacle) for obstacle in obstacles)
+        ]
+
+    drawn = free(sheet.pictures)
+    bars = [fill for fill in free(sheet.fills) if not _backs_text(fill, labels)]
+    pictures = []
+    for box, count in _clusters([(shape, FEWEST_SHAPES) for shape in drawn] + [(bar, 1) for bar in bars]):
+        if count < FEWEST_SHAPES or min(box[2] - box[0], box[3] - box[1]) < SMALLEST_SIDE:
+            continue
+        if any(_covers(box, obstacle) for obstacle in obstacles):
+            continue
+        inside = [label for label in labels if holds(box, label)]
+        if inside and sum(area(label.box) for label in inside) > 0.4 * area(box):
+            continue
+        inside += _labels_around(box, [label for label in labels if label not in inside], body_size)
+        labels = [label for label in labels if label not in inside]
+        pictures.append(_picture(box, inside))
+    return [*prose, *labels, *pictures]
+
+
+def _is_label(block: Block, body_size: float) -> bool:
+    if CAPTION.match(block.text) or block.lines[0].main.size > 1.5 * body_size:
+        return False
+    if block.lines[0].main.size < 0.9 * body_size and len(block.text) < 4 * LONGEST_LABEL:
+        return all(len(line.text) < 2 * LONGEST_LABEL for line in block.lines)
+    return len(block.text) < LONGEST_LABEL or not any(map(str.isalpha, block.text))
+
+
+def _covers(shape: Box, other: Box) -> bool:
+    return near(shape, other, 0) and shared_area(shape, other) >= 0.8 * min(area(shape), area(other))
+
+
+def _backs_text(fill: Box, labels: list[Block]) -> bool:
+    """Whether a rectangle shades a heading or a row, where the bar of a chart holds a number at most."""
+    return any(holds(fill, label) and any(map(str.isalpha, label.text)) for label in labels)
+
+
+def _clusters(shapes: list[tuple[Box, int]]) -> list[tuple[Box, int]]:
+    """Merge the shapes that nearly touch, adding up their weights."""
+    clusters: list[tuple[Box, int]] = []
+    for box, weight in shapes:
+        while touching := [cluster for cluster in clusters if near(cluster[0], box, REACH)]:
+            clusters = [cluster for cluster in clusters if cluster not in touching]
+            box = union([box, *(other for other, _ in touching)])
+            weight += sum(other for _, other in touching)
+        clusters.append((box, weight))
+    return clusters
+
+
+def _labels_around(box: Box, labels: list[Block], body_size: float) -> list[Block]:
+    """The ticks of the axes, which lie just outside what is drawn."""
+    return [
+        label
+        for label in labels
+        if near(box, label.box, REACH) and len(label.text) < LONGEST_LABEL and not any(map(str.isalpha, label.text))
+    ]
+
+
+def _picture(box: Box, labels: list[Block]) -> Block:
+    if not labels:
+        return Block(Label.PICTURE, *box)
+    rows: list[list[Block]] = []
+    for label in sorted((Block.of([line]) for block in labels for line in block.lines), key=lambda b: b.top):
+        if rows and label.top - rows[-1][0].top < 0.5 * (label.bottom - label.top):
+            rows[-1].append(label)
+        else:
+            rows.append([label])
+    text = "\n".join(" ".join(label.text for label in sorted(row, key=lambda b: b.left)) for row in rows)
+    return Block(Label.PICTURE, *union([box, around(labels)]), text=text)

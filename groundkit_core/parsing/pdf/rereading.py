@@ -1,0 +1,60 @@
+"""The OCR tier: a page that its text layer could not settle is read again, and the better of both is kept."""
+
+from dataclasses import dataclass, replace
+
+from groundkit_core.parsing.document import Tier
+from groundkit_core.parsing.pdf.boxes import shared_area
+from groundkit_core.parsing.pdf.sheet import Sheet, Span
+from groundkit_core.parsing.pdf.triage import Flag, legibility
+
+AGREEMENT = 0.7
+"""The share of a text layer's words that OCR must also see for the layer to be sound, however odd it looks."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A page's marks, what read them and how well."""
+
+    sheet: Sheet
+    parse_score: float
+    flag: Flag | None = None
+    tier: Tier = Tier.TEXT_LAYER
+    ocr_score: float | None = None
+
+
+def better_reading(layer: Reading, seen: Sheet, ocr_score: float | None) -> Reading:
+    """Choose between, or combine, a flagged page's text layer and what OCR has `seen` on it."""
+    if layer.flag is Flag.UNREAD_PRINT and seen.turn == layer.sheet.turn:
+        return _supplemented(layer, seen, ocr_score)
+    if not seen.spans or ocr_score is None:
+        return replace(layer, tier=Tier.OCR) if layer.flag is Flag.NO_TEXT else layer
+    if layer.flag is Flag.GARBLED:
+        if _agreement(layer.sheet, seen) >= AGREEMENT and legibility(seen) <= layer.parse_score + 0.1:
+            return replace(layer, parse_score=legibility(layer.sheet, spelling=False))
+        if ocr_score <= layer.parse_score:
+            return layer
+    return Reading(seen, legibility(seen, spelling=False), layer.flag, Tier.OCR, ocr_score)
+
+
+def _supplemented(layer: Reading, seen: Sheet, ocr_score: float | None) -> Reading:
+    """The text layer, which is exact, with the lines that only OCR saw. Its score counts for its share of the text."""
+    sheet = layer.sheet
+    added = [span for span in seen.spans if not _is_known(span, sheet.spans)]
+    parse_score = legibility(sheet, spelling=False)
+    if not added or ocr_score is None:
+        return replace(layer, parse_score=parse_score)
+    new, old = (sum(len(span.text) for span in spans) for spans in (added, sheet.spans))
+    both = replace(sheet, spans=[*sheet.spans, *added], rules=[*sheet.rules, *seen.rules])
+    return Reading(both, parse_score, layer.flag, Tier.OCR, (old + ocr_score * new) / (old + new))
+
+
+def _is_known(span: Span, known: list[Span]) -> bool:
+    box = (span.left, span.top, span.right, span.bottom)
+    covered = sum(shared_area(box, (other.left, other.top, other.right, other.bottom)) for other in known)
+    return covered > 0.3 * shared_area(box, box)
+
+
+def _agreement(layer: Sheet, seen: Sheet) -> float:
+    words = [word for span in layer.spans for word in span.text.split()]
+    confirmed = {word for span in seen.spans for word in span.text.split()}
+    return sum(word in confirmed for word in words) / len(words)

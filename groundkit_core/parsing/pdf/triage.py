@@ -1,0 +1,85 @@
+"""Whether a page's text layer can be trusted, decided without OCR and, for most pages, without rendering them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from groundkit_core.parsing.legibility import spelling_score, text_score
+from groundkit_core.parsing.pdf.boxes import area, gaps
+from groundkit_core.parsing.pdf.file import PdfFile
+from groundkit_core.parsing.pdf.sheet import Sheet
+
+GARBLED = 0.6
+"""A text layer that scores less is read again by OCR."""
+UNSOUND = 0.9
+"""The same for a layer that lies over a scan: it is someone's OCR, which ours may better."""
+LARGE_PICTURES = 0.15
+"""The share of the page from which pictures may hold text of their own. A logo takes less."""
+SCAN = 0.8
+MANY_CURVES = 150
+"""From here on, the curves on a page may be letters drawn as outlines."""
+UNREAD_PRINT = 400
+"""Characters in pictures that are worth OCR. On a page with less text than its pictures hold, a fifth of this is."""
+SPECKS = 0.002
+"""The share of a blank scan that dust may cover."""
+VOID = 90.0
+"""Points of height without text, where a picture may be."""
+
+
+class Flag(StrEnum):
+    """Why the text layer could not settle a page."""
+
+    DAMAGED = "is damaged and cannot be read"
+    NO_TEXT = "has ink but no text"
+    GARBLED = "has a garbled text layer"
+    UNREAD_PRINT = "has print that its text layer lacks"
+    UNSURE_TABLE = "has a table whose structure is uncertain"
+    UNSURE_LAYOUT = "has a layout that is uncertain"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    score: float
+    """How much of the page's text the layer gives soundly. A blank page has lost nothing, and scores 1."""
+    flag: Flag | None = None
+
+
+def add_images(file: PdfFile, sheet: Sheet) -> None:
+    """Add the page's images to its pictures. In a long file with few images, only pages with room for one are searched."""
+    if not sheet.spans or (file.image_count and (4 * file.image_count >= file.page_count or _has_void(sheet))):
+        sheet.pictures += file.images(sheet)
+
+
+def _has_void(sheet: Sheet) -> bool:
+    """Whether text skips a stretch of the page, or all of its lower half."""
+    ends = [(0.0, 0.05 * sheet.height), (sheet.height / 2 + VOID, sheet.height / 2 + VOID)]
+    return bool(gaps([*ends, *((span.top, span.bottom) for span in sheet.spans)], VOID))
+
+
+def legibility(sheet: Sheet, spelling: bool = True) -> float:
+    """A private-use character that opens a span on its own is a bullet or a tick box, not garble."""
+    text = " ".join([span.text for span in sheet.spans])
+    if not text.isascii() and sum(len(span.text) for span in sheet.spans) > 5 * len(sheet.spans):
+        text = " ".join([span.text[1:] if span.text[1:2] in " " else span.text for span in sheet.spans])
+    scores = (text_score(text), spelling_score(text) if spelling else None)
+    return min((score for score in scores if score is not None), default=1.0)
+
+
+def examine(file: PdfFile, sheet: Sheet) -> Finding:
+    score = legibility(sheet)
+    page = max(sheet.width * sheet.height, 1.0)
+    pictured = sum(map(area, sheet.pictures)) / page
+    if score < (UNSOUND if pictured >= SCAN else GARBLED):
+        return Finding(score, Flag.GARBLED)
+    if score >= GARBLED and pictured < SCAN:  # Code, references and formulas are spelt oddly, but are sound.
+        score = score if score == 1 else legibility(sheet, spelling=False)
+    if sheet.spans and pictured < LARGE_PICTURES and len(sheet.pictures) < MANY_CURVES:
+        return Finding(score)
+    from groundkit_core.parsing.pdf.ink import unread_ink  # Pillow is loaded only for a page that needs a look.
+
+    ink = unread_ink(file, sheet)
+    if not sheet.spans:
+        return Finding(0.0, Flag.NO_TEXT) if ink.characters or ink.share > SPECKS else Finding(1.0)
+    read = sum(len(span.text) for span in sheet.spans)
+    if ink.characters >= min(UNREAD_PRINT, max(read, UNREAD_PRINT / 5)):
+        return Finding(score * read / (read + ink.characters), Flag.UNREAD_PRINT)
+    return Finding(score)
