@@ -1,0 +1,118 @@
+"""Reads the characters in a strip, with the place and the certainty of each."""
+
+import re
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from groundkit_core.parsing.ocr.detection import STRIP_HEIGHT, resized
+from groundkit_core.parsing.ocr.languages import recognition_model
+from groundkit_core.parsing.ocr.network import Gray, load
+
+_FRAME = 8
+"""The model names one character, or none, for each so many pixels of a strip."""
+_NARROWEST = 2 * STRIP_HEIGHT
+_WIDEST = 64 * STRIP_HEIGHT
+"""The model's time grows with the square of the width beyond about this, so a longer line is read in parts."""
+
+# Time is proportional to a strip's width, and Latin prose reads as well when it is narrowed to 1.7 frames a
+# character. Under 1.5, doubled letters begin to merge.
+_PITCH = 1.7 * _FRAME
+_TIGHTEST_PITCH = 1.5 * _FRAME
+_GREATEST_SQUEEZE = 0.65
+_SHORTEST_PROSE = 20
+"""Characters that it takes to tell a line's pitch."""
+_SURE = 0.97
+_NOT_PROSE = re.compile(r"\d\d|[\u0250-\u1fff\u2e80-\uffff]")
+"""A digit lost from a number cannot be guessed as a letter of a word can, and other scripts need their full width."""
+
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff]")
+_LEFT_TO_RIGHT_RUN = re.compile(r"[A-Za-z][A-Za-z\d .,:/@_-]*[A-Za-z\d]|\d[\d.,:/]*\d")
+
+
+@dataclass(frozen=True, slots=True)
+class Character:
+    text: str
+    place: float
+    """From 0 at the left end of the strip to 1 at the right."""
+    certainty: float
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """The characters of a strip from left to right."""
+
+    characters: tuple[Character, ...]
+
+    @property
+    def text(self) -> str:
+        """In the order in which it is written, which for Arabic is not the order in which it is seen."""
+        seen = "".join(character.text for character in self.characters).strip()
+        if not _RIGHT_TO_LEFT.search(seen):
+            return seen
+        return _LEFT_TO_RIGHT_RUN.sub(lambda run: run[0][::-1], seen)[::-1]
+
+    @property
+    def certainties(self) -> list[float]:
+        """Of all but the spaces, whose width is a matter of taste."""
+        return [character.certainty for character in self.characters if not character.text.isspace()]
+
+    @property
+    def certainty(self) -> float:
+        return float(np.mean(self.certainties or [0.0]))
+
+
+class Recognizer:
+    """Reads the lines of one page. Each line of plain prose shows how far the next can be narrowed."""
+
+    def __init__(self, language: str) -> None:
+        self._network = load(recognition_model(language))
+        self._alphabet = ["", *self._network.alphabet, " "]
+        self._squeeze = 1.0
+
+    def read_next(self, strip: Gray) -> Reading:
+        """As `read`, but faster on prose. What does not come out as clear prose is read again at full width."""
+        width = strip.shape[1]
+        reading = None
+        if self._squeeze < 1 and width * self._squeeze > _SHORTEST_PROSE * _PITCH:
+            narrow = resized(strip, round(width * self._squeeze), STRIP_HEIGHT)
+            reading = self.read(narrow)
+            if not _is_prose(reading) or narrow.shape[1] < _TIGHTEST_PITCH * len(reading.characters):
+                reading = None
+        reading = reading or self.read(strip)
+        if len(reading.characters) >= _SHORTEST_PROSE:
+            fitting = max(_PITCH * len(reading.characters) / width, _GREATEST_SQUEEZE)
+            self._squeeze = fitting if _is_prose(reading) else 1.0
+        return reading
+
+    def read(self, strip: Gray) -> Reading:
+        return Reading(tuple(self._characters(strip, 0, strip.shape[1])))
+
+    def _characters(self, strip: Gray, start: int, end: int) -> list[Character]:
+        if end - start > _WIDEST:
+            cut = _widest_space(strip, start + _WIDEST // 2, start + _WIDEST - _NARROWEST)
+            space = Character(" ", cut / strip.shape[1], 1.0)
+            return [*self._characters(strip, start, cut), space, *self._characters(strip, cut, end)]
+        padding = max(_NARROWEST - (end - start), _FRAME + (start - end) % _FRAME)
+        padded = cv2.copyMakeBorder(strip[:, start:end], 0, 0, 0, padding, cv2.BORDER_CONSTANT, value=_paper(strip))
+        frames = self._network(padded)[0]
+        best = frames.argmax(axis=1)
+        starts = np.flatnonzero(np.diff(best, prepend=-1))  # A character may fill several frames in a row.
+        certainties = np.maximum.reduceat(frames[np.arange(len(best)), best], starts)
+        places = (start + (starts + 0.5) * _FRAME) / strip.shape[1]
+        found = zip(best[starts].tolist(), places.tolist(), certainties.tolist(), strict=True)
+        return [Character(self._alphabet[index], place, certainty) for index, place, certainty in found if index]
+
+
+def _is_prose(reading: Reading) -> bool:
+    return reading.certainty >= _SURE and not _NOT_PROSE.search(reading.text)
+
+
+def _paper(strip: Gray) -> float:
+    return float(np.median(strip))
+
+
+def _widest_space(strip: Gray, start: int, end: int) -> int:
+    contrast = np.convolve(strip[:, start:end].std(axis=0), np.hanning(STRIP_HEIGHT // 2), "valid")
+    return start + int(contrast.argmin()) + STRIP_HEIGHT // 4
