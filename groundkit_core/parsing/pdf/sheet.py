@@ -23,6 +23,8 @@ class Span:
     """Degrees clockwise by which the text is turned on the sheet, as a stamp or an axis label is."""
     rank: int = 0
     """From 1, if the file's tags say that this is part of a heading."""
+    spaces: tuple[tuple[float, float], ...] = ()
+    """Where each space starts and ends, measured from `left`. Known only for short runs of a text layer."""
 
 
 @dataclass(slots=True)

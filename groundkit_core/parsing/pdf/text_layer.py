@@ -4,17 +4,21 @@ This reads liteparse's native objects: its Python wrappers copy every field of e
 costs a third as much again as the extraction itself.
 """
 
-import functools
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import pairwise
 from typing import Any
 
 from liteparse import LiteParse
 
 from groundkit_core import heartbeat
 from groundkit_core.errors import DocumentError
+from groundkit_core.parsing.pdf.faces import face
+from groundkit_core.parsing.pdf.file import PdfFile, sheet_matrix
+from groundkit_core.parsing.pdf.glyphs import close_up, spans_from_glyphs
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 
 BATCH_PAGES = 100
@@ -22,14 +26,14 @@ BATCH_PAGES = 100
 NO_PAGE_LIMIT = 2**31
 THICKEST_RULE = 3.0
 """Points. A filled rectangle is a rule up to this, and shading above it."""
-BOLD_WEIGHT = 600
+TALLEST_BOX = 3.0
+"""Ems. A line's box is taller only if its font declares a false height, or a false size."""
 
-_BOLD = re.compile(r"bold|black|heavy|demi|[-,+]medi(?:ital)?$|-(?:bd|blk|sb)|^(?:cm|sf|ec)\w{0,2}bx|^cmb\d|\.b$", re.I)
-_NOT_BOLD = re.compile(r"regular|roman$|light|book$|thin", re.I)
-_ITALIC = re.compile(r"ital|oblique|(?-i:It)$|^(?:cm|sf|ec)\w{0,2}(?:ti|sl)\d|\.i$", re.I)
 _HEADING_TAG = re.compile(r"H(\d?)")
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
 """Ligatures, Arabic letter shapes and radicals: glyphs that stand for ordinary letters, and that no query holds."""
+_SPACE_CODES = (32, 3, 0)
+"""The space in most encodings, in most TrueType fonts, and where PDFium has inferred one."""
 _WHITE = "ffffffff"
 
 
@@ -38,12 +42,17 @@ def read_sheets(data: bytes, password: str | None = None) -> Iterator[Sheet]:
 
     Images are not among the sheets' pictures: `PdfFile.images` finds those.
     """
+    with closing(PdfFile(data, [password] if password else [])) as file:
+        yield from sheets_of(file)
+
+
+def sheets_of(file: PdfFile) -> Iterator[Sheet]:
+    """As `read_sheets`, for a file that is open."""
     try:
-        session = _extractor(password).open_batch_session_bytes(data, BATCH_PAGES)
+        session = _extractor(file.password).open_batch_session_bytes(file.data, BATCH_PAGES)
         while batch := session.next_batch():
-            sheets = [_sheet(page) for page in batch.result.pages]
-            upright = _turned_upright(data, password, sheets)
-            heartbeat.beat()
+            sheets = [_sheet(page, file) for page in batch.result.pages]
+            upright = _turned_upright(file, sheets)
             yield from (upright.get(sheet.number, sheet) for sheet in sheets)
     except RuntimeError as error:
         raise DocumentError(f"the PDF is damaged ({error}); save or download it again") from error
@@ -59,6 +68,7 @@ def _extractor(password: str | None, **settings: Any) -> Any:
         continue_on_page_error=True,
         preserve_very_small_text=True,
         extract_links=False,
+        emit_word_boxes=True,
         extract_text_metadata=True,
         extract_vector_graphics=True,
         extract_structure_tree=True,
@@ -66,15 +76,15 @@ def _extractor(password: str | None, **settings: Any) -> Any:
     )._native
 
 
-def _turned_upright(data: bytes, password: str | None, sheets: Sequence[Sheet]) -> dict[int, Sheet]:
+def _turned_upright(file: PdfFile, sheets: Sequence[Sheet]) -> dict[int, Sheet]:
     """Read again the pages whose text lies sideways or upside down: words only come out whole when upright."""
     turns = {sheet.number: turn for sheet in sheets if (turn := _main_angle(sheet.spans)) in (90, 180, 270)}
     if not turns:
         return {}
     extractor = _extractor(
-        password, target_pages=",".join(map(str, turns)), page_orientation_corrections=list(turns.items())
+        file.password, target_pages=",".join(map(str, turns)), page_orientation_corrections=list(turns.items())
     )
-    return {page.page_num: _sheet(page, turns[page.page_num]) for page in extractor.parse_bytes(data).pages}
+    return {page.page_num: _sheet(page, file, turns[page.page_num]) for page in extractor.parse_bytes(file.data).pages}
 
 
 def _main_angle(spans: Sequence[Span]) -> int:
@@ -86,46 +96,54 @@ def _main_angle(spans: Sequence[Span]) -> int:
     return characters.most_common(1)[0][0]
 
 
-def _sheet(page: Any, turn: int = 0) -> Sheet:
+def _sheet(page: Any, file: PdfFile, turn: int = 0) -> Sheet:
     tree = page.structure_tree
     ranks = _tagged_headings(tree.roots) if tree else {}
-    sheet = Sheet(page.page_num, page.width, page.height, _spans(page.text_items, ranks), turn=turn)
+    sheet = Sheet(page.page_num, page.width, page.height, [], turn=turn)
+    letter_spaced, inflated = [], 0
+    for item in page.text_items:
+        if not (text := item.text.strip()):
+            continue
+        span = _span(item, text, ranks)
+        sheet.spans.append(span)
+        if text.isupper() and _has_false_spaces(text, item.char_codes):
+            letter_spaced.append(span)
+        if span.bottom - span.top > TALLEST_BOX * span.size and not span.angle:
+            inflated += len(text.split()) > 1 and bool(item.char_codes)
+    if inflated > 1:
+        with file.page(sheet) as glyphs:
+            sheet.spans = spans_from_glyphs(glyphs, sheet_matrix(glyphs, sheet).on_point)
+    elif letter_spaced:
+        with file.page(sheet) as glyphs:
+            close_up(glyphs, letter_spaced)
     _add_drawings(sheet, page.vector_graphics)
+    heartbeat.beat()
     return sheet
 
 
-def _spans(items: Sequence[Any], ranks: dict[int, int]) -> list[Span]:
-    spans = []
-    for item in items:
-        text = item.text.strip()
-        if not text:
-            continue
-        if not text.isascii():
-            text = _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
-        left, top, height, rotation = item.x, item.y, item.height, item.rotation
-        font, bold, italic = _face(item.font_name, item.font_weight)
-        angle = _angle(rotation) if rotation else 0
-        size = item.font_height or height
-        if not angle and not 0.4 * height <= size <= 2 * height:  # Bitmap fonts declare sizes in units of their own.
-            size = height
-        rank = ranks.get(item.mcid, 0) if ranks else 0
-        right, bottom, color = left + item.width, top + height, item.fill_color or ""
-        spans.append(Span(text, left, top, right, bottom, max(size, 1.0), font, bold, italic, color, angle, rank))
-    return spans
+def _span(item: Any, text: str, ranks: dict[int, int]) -> Span:
+    if not text.isascii():
+        text = _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
+    left, top, width, height, rotation = item.x, item.y, item.width, item.height, item.rotation
+    font, bold, italic = face(item.font_name, item.font_weight)
+    angle = _angle(rotation) if rotation else 0
+    size = item.font_height or height
+    if not angle and (size > 2 * height or (size < height / 2 and width > 1.5 * size * len(text))):
+        size = height  # Bitmap fonts declare sizes in units of their own.
+    rank = ranks.get(item.mcid, 0) if ranks else 0
+    color = item.fill_color or ""
+    return Span(text, left, top, left + width, top + height, max(size, 1.0), font, bold, italic, color, angle, rank)
+
+
+def _has_false_spaces(text: str, codes: list[int]) -> bool:
+    """Whether the text has more spaces than its glyphs account for. `codes` may cover only its beginning."""
+    return text.count(" ", 0, len(codes)) > sum(map(codes.count, _SPACE_CODES))
 
 
 def _angle(rotation: float) -> int:
     """Degrees, snapped to a right angle within the slant of a crooked scan."""
     nearest = round(rotation / 90) * 90
     return (nearest if abs(rotation - nearest) < 5 else round(rotation)) % 360
-
-
-@functools.lru_cache(maxsize=1024)
-def _face(name: str | None, weight: int | None) -> tuple[str, bool, bool]:
-    """A font's name, and whether it is bold and italic. The name decides, as weights are mere estimates."""
-    name = (name or "").rpartition("+")[2]
-    bold = bool(_BOLD.search(name)) or ((weight or 0) >= BOLD_WEIGHT and not _NOT_BOLD.search(name))
-    return name, bold, bool(_ITALIC.search(name))
 
 
 def _tagged_headings(roots: Sequence[Any]) -> dict[int, int]:
@@ -145,15 +163,21 @@ def _tagged_headings(roots: Sequence[Any]) -> dict[int, int]:
 
 
 def _add_drawings(sheet: Sheet, graphics: Any) -> None:
-    for line in graphics.lines:
-        x1, y1, x2, y2 = line.x1, line.y1, line.x2, line.y2
-        sheet.rules.append(
-            (x1, y1, x2, y2) if x1 <= x2 and y1 <= y2 else (min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
-        )
+    """liteparse lists the outline of shading among the lines. Nothing is drawn there, so it is no rule."""
+    outlines: set[tuple[str, bool, int]] = set()
     for shape in graphics.shapes:
         bounds = shape.bbox
         left, top, width, height = bounds.x, bounds.y, bounds.width, bounds.height
         if shape.has_curve:
             sheet.pictures.append((left, top, left + width, top + height))
-        elif width > THICKEST_RULE < height and shape.fill and shape.fill_color != _WHITE:
-            sheet.fills.append((left, top, left + width, top + height))
+        elif width > THICKEST_RULE < height and shape.fill:
+            color = shape.fill_color
+            edges = ((True, top), (True, top + height), (False, left), (False, left + width))
+            outlines.update([(color, flat, round(at * 4 + slack)) for flat, at in edges for slack in (-0.5, 0.5)])
+            if color != _WHITE:
+                sheet.fills.append((left, top, left + width, top + height))
+    for line in graphics.lines:
+        x1, y1, x2, y2 = line.x1, line.y1, line.x2, line.y2
+        flat = abs(x2 - x1) > abs(y2 - y1)
+        if line.stroke or (line.fill_color, flat, round((y1 if flat else x1) * 4)) not in outlines:
+            sheet.rules.append((min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)))
