@@ -1,9 +1,9 @@
 """An open PDF: its lock, properties, bookmarks, images and looks, all of which liteparse leaves out."""
 
-import ctypes
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import pypdfium2 as pdfium
@@ -11,6 +11,7 @@ import pypdfium2.raw as raw
 
 from groundkit_core.errors import DocumentError
 from groundkit_core.parsing.document import Box
+from groundkit_core.parsing.pdf.boxes import intersection
 from groundkit_core.parsing.pdf.sheet import Bookmark, Sheet
 
 if TYPE_CHECKING:
@@ -20,8 +21,6 @@ DEEPEST_FORM = 8
 """Forms within forms that are searched for images."""
 _IMAGE_OBJECT = re.compile(rb"/Subtype\s*/Image\b")
 """The dictionary of a stream is never compressed or encrypted, so the file's bytes show its images."""
-_SUBPOINTS = 8
-"""PDFium maps to whole device units, so the device is this much finer than a point."""
 
 
 class PdfFile:
@@ -29,6 +28,7 @@ class PdfFile:
 
     def __init__(self, data: bytes, passwords: Sequence[str] = ()) -> None:
         self._document, self.password = _unlocked(data, passwords)
+        self.data = data
         self.page_count = len(self._document)
         self.image_count = len(_IMAGE_OBJECT.findall(data))
 
@@ -54,15 +54,20 @@ class PdfFile:
                 continue
         return found
 
+    def page(self, sheet: Sheet) -> AbstractContextManager[pdfium.PdfPage]:
+        """Loading a page costs half as much as reading its text."""
+        return closing(self._document[sheet.number - 1])
+
     def images(self, sheet: Sheet) -> list[Box]:
-        """Where images are drawn on a sheet. This loads the page, which costs half as much as reading its text."""
-        with closing(self._document[sheet.number - 1]) as page:
+        """Where images are drawn on a sheet."""
+        with self.page(sheet) as page:
             placed = _image_bounds(page.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, DEEPEST_FORM)
-            return [_on_sheet(page, bounds, sheet) for bounds in placed]
+            boxes = starmap(sheet_matrix(page, sheet).on_rect, placed)
+            return [shown for box in boxes if (shown := intersection(box, (0, 0, sheet.width, sheet.height)))]
 
     def picture(self, sheet: Sheet, scale: float) -> "Image":
         """The sheet in shades of grey, at `scale` pixels to a point."""
-        with closing(self._document[sheet.number - 1]) as page:
+        with self.page(sheet) as page:
             image: Image = page.render(scale=scale, rotation=-sheet.turn % 360, grayscale=True).to_pil().copy()
             return image
 
@@ -106,12 +111,11 @@ def _matrix(drawn: Any) -> pdfium.PdfMatrix:
     return pdfium.PdfMatrix.from_raw(matrix)
 
 
-def _on_sheet(page: pdfium.PdfPage, bounds: Box, sheet: Sheet) -> Box:
-    width, height = round(sheet.width * _SUBPOINTS), round(sheet.height * _SUBPOINTS)
-    xs, ys = [], []
-    for corner in (bounds[:2], bounds[2:]):
-        x, y = ctypes.c_int(), ctypes.c_int()
-        raw.FPDF_PageToDevice(page, 0, 0, width, height, -sheet.turn % 360 // 90, *corner, x, y)
-        xs.append(min(max(x.value, 0), width) / _SUBPOINTS)
-        ys.append(min(max(y.value, 0), height) / _SUBPOINTS)
-    return min(xs), min(ys), max(xs), max(ys)
+def sheet_matrix(page: pdfium.PdfPage, sheet: Sheet) -> pdfium.PdfMatrix:
+    """From the page's own coordinates to the sheet's, whatever its rotation and its crop box."""
+    left, bottom, right, top = page.get_bbox()
+    width, height = max(right - left, 1.0), max(top - bottom, 1.0)
+    matrix = pdfium.PdfMatrix(1 / width, 0, 0, -1 / height, -left / width, top / height)  # Onto the unit square.
+    for _ in range((page.get_rotation() - sheet.turn) % 360 // 90):
+        matrix = matrix.multiply(pdfium.PdfMatrix(0, 1, -1, 0, 1, 0))
+    return matrix.scale(sheet.width, sheet.height)

@@ -32,14 +32,15 @@ class Ink:
 
 
 def unread_ink(file: PdfFile, sheet: Sheet) -> Ink:
-    """The ink that lies outside the sheet's spans and rules."""
+    """The ink that lies outside the sheet's spans and rules. Short rules may be the strokes of outlined letters."""
     scale = LONGER_SIDE / max(sheet.width, sheet.height, 1)
     page = file.picture(sheet, scale).convert("L")
     shades = page.histogram()
     paper = shades.index(max(shades))
     edges = ImageChops.difference(page, ImageChops.offset(page, 1, 0)).point(lambda step: 255 * (step > CONTRAST))
     marks = page.point(lambda shade: 255 * (abs(shade - paper) > CONTRAST))
-    known = [*sheet.rules, *((span.left, span.top, span.right, span.bottom) for span in sheet.spans)]
+    rules = (rule for rule in sheet.rules if max(rule[2] - rule[0], rule[3] - rule[1]) * scale > STRIP)
+    known = [*rules, *((span.left, span.top, span.right, span.bottom) for span in sheet.spans)]
     for image in (edges, marks):
         canvas = ImageDraw.Draw(image)
         canvas.rectangle((0, 0, *image.size), outline=0, width=round(BORDER * min(image.size)))

@@ -17,7 +17,7 @@ from groundkit_core.parsing.pdf.layout import lay_out
 from groundkit_core.parsing.pdf.layout.page import PageLayout
 from groundkit_core.parsing.pdf.rereading import Reading, better_reading
 from groundkit_core.parsing.pdf.sheet import Sheet
-from groundkit_core.parsing.pdf.text_layer import read_sheets
+from groundkit_core.parsing.pdf.text_layer import sheets_of
 from groundkit_core.parsing.pdf.triage import Flag, add_images, examine
 
 UNSURE = 0.6
@@ -31,7 +31,7 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
 
         require_models(options)
     with closing(PdfFile(data, options.passwords)) as file:
-        readings = list(_first_readings(data, file))
+        readings = list(_first_readings(file))
         bookmarks, title, created = file.bookmarks(), file.property("Title"), file.property("CreationDate")
     if all(reading.flag is Flag.DAMAGED for reading in readings):
         raise DocumentError("the PDF is damaged: none of its pages can be read; save or download it again")
@@ -47,8 +47,8 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     return ParsedDocument(format, tuple(elements), tuple(pages), find_title(title, cover), date)
 
 
-def _first_readings(data: bytes, file: PdfFile) -> Iterator[Reading]:
-    sheets = {sheet.number: sheet for sheet in read_sheets(data, file.password)}
+def _first_readings(file: PdfFile) -> Iterator[Reading]:
+    sheets = {sheet.number: sheet for sheet in sheets_of(file)}
     for number in range(1, file.page_count + 1):
         sheet = sheets.get(number)
         yield _examined(file, sheet) if sheet else Reading(Sheet(number, 0.0, 0.0, []), 0.0, Flag.DAMAGED)

@@ -12,13 +12,13 @@ GARBLED = 0.6
 """A text layer that scores less is read again by OCR."""
 UNSOUND = 0.9
 """The same for a layer that lies over a scan: it is someone's OCR, which ours may better."""
-LARGE_PICTURES = 0.15
+LARGE_PICTURES = 0.12
 """The share of the page from which pictures may hold text of their own. A logo takes less."""
 SCAN = 0.8
 MANY_CURVES = 150
 """From here on, the curves on a page may be letters drawn as outlines."""
-UNREAD_PRINT = 400
-"""Characters in pictures that are worth OCR. On a page with less text than its pictures hold, a fifth of this is."""
+MUCH_PRINT, LITTLE_PRINT, UNREAD_SHARE = 400, 100, 0.2
+"""Much print in pictures is worth OCR, little is not, and between them it goes by its ratio to the page's text."""
 SPECKS = 0.002
 """The share of a blank scan that dust may cover."""
 VOID = 90.0
@@ -44,7 +44,7 @@ class Finding:
 
 
 def add_images(file: PdfFile, sheet: Sheet) -> None:
-    """Add the page's images to its pictures. In a long file with few images, only pages with room for one are searched."""
+    """Add the page's images to its pictures. Where a file has few, only pages with room for one are searched."""
     if not sheet.spans or (file.image_count and (4 * file.image_count >= file.page_count or _has_void(sheet))):
         sheet.pictures += file.images(sheet)
 
@@ -80,6 +80,6 @@ def examine(file: PdfFile, sheet: Sheet) -> Finding:
     if not sheet.spans:
         return Finding(0.0, Flag.NO_TEXT) if ink.characters or ink.share > SPECKS else Finding(1.0)
     read = sum(len(span.text) for span in sheet.spans)
-    if ink.characters >= min(UNREAD_PRINT, max(read, UNREAD_PRINT / 5)):
+    if ink.characters >= min(MUCH_PRINT, max(UNREAD_SHARE * read, LITTLE_PRINT)):
         return Finding(score * read / (read + ink.characters), Flag.UNREAD_PRINT)
     return Finding(score)

@@ -59,10 +59,9 @@ def _label_title(blocks: Sequence[Block]) -> None:
 
 
 def _element(block: Block, page: PageLayout, speller: Speller) -> Element:
-    if block.label is Label.CODE:
-        text = code_text(block)
-    else:
-        text = speller.unwrap(block.text) if block.lines else block.text
+    text = block.text
+    if block.lines:
+        text = code_text(block) if block.label is Label.CODE else speller.unwrap(text)
     return Element(
         block.label, text, block.level, block.marker, block.cells, block.page, page.shown(block), block.continues
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from groundkit_core.parsing.dates import iso_date
 from groundkit_core.parsing.document import Label
 from groundkit_core.parsing.pdf.boxes import side_by_side
 from groundkit_core.parsing.pdf.layout.blocks import Block
@@ -46,7 +47,7 @@ def _could_head(block: Block) -> bool:
         return False
     if block.lines[-1].refers or not _WORD.search(text) or BULLET.match(text):
         return False
-    return not (_NOT_A_HEADING.search(text) or CONTENTS_ENTRY.search(text))
+    return not (_NOT_A_HEADING.search(text) or CONTENTS_ENTRY.search(text) or (text[-4:].isdigit() and iso_date(text)))
 
 
 def _type_evidence(block: Block, body: Style, sheet: Sheet) -> float:
@@ -86,6 +87,8 @@ def _wording_evidence(block: Block) -> float:
     text = block.text
     number = SECTION_NUMBER.match(text)
     evidence = 0.0
+    if DIVISION.fullmatch(text.rstrip(".")):
+        return 1.5
     if DIVISION.match(text) or (number and "." in number[1]):
         evidence += 1.0
     elif number:
@@ -130,7 +133,11 @@ def _is_running_head(block: Block, before: Block | None, after: Block, sheet: Sh
     """What looks like a running header, but could not be shown to be one, is at least no heading."""
     if block.bottom > 0.93 * sheet.height:
         return True
+    kicker = before is None and after.lines and after.style.size > 1.3 * block.style.size
+    if kicker and block.bottom < 0.12 * sheet.height and not DIVISION.match(block.text):
+        return True
     if block.bottom > 0.085 * sheet.height or block.style.size > 1.25 * body.size:
         return False
     abreast = any(other and abs(other.top - block.top) < block.style.size for other in (before, after))
-    return abreast or block.style.size < 0.95 * body.size
+    numbered = block.lines[0].spans[0].text.isdigit() and not block.style.bold
+    return abreast or numbered or block.style.size < 0.95 * body.size

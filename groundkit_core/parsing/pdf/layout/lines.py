@@ -153,15 +153,17 @@ def _is_space(line: Line, span: Span, em: float, ordered: list[Span], middles: l
     if end - start > WIDEST_SPACE * em:
         return False
     middle = _middle(span)
-    closed = False
+    closed = flanked = False
     for low, high in ((-NEIGHBOURHOOD, -0.6), (0.6, NEIGHBOURHOOD)):
         side = ordered[bisect_left(middles, middle + low * em) : bisect_right(middles, middle + high * em)]
         crossing = [(other.left, other.right) for other in side if other.left < end and other.right > start]
         if not gaps([(start, start), *crossing, (end, end)], WORD_SPACE * em):
             closed = True
-        elif sum(start < other.left < end + 0.3 * em or abs(other.right - start) < 0.1 * em for other in side) > 1:
+        elif sum(start < other.left < end + 0.3 * em or abs(other.right - start) < 0.3 * em for other in side) > 1:
             return False
-    return closed or end - start < LONE_SPACE * em
+        else:
+            flanked |= any(start < other.left < end + LONE_SPACE * em for other in side)
+    return closed or (end - start < LONE_SPACE * em and not flanked)
 
 
 def _text(spans: list[Span], mirrored: bool) -> str:
@@ -190,4 +192,4 @@ def _kept_apart(before: Span, span: Span, first: bool) -> bool:
 def _in_logical_order(texts: list[str]) -> Iterator[str]:
     """Of texts from right to left, turn back each run that is written from left to right."""
     for latin, run in groupby(texts, lambda text: bool(_LEFT_TO_RIGHT.search(text) and not RIGHT_TO_LEFT.search(text))):
-        yield from reversed(list(run)) if latin else run
+        yield from list(run)[:: -1 if latin else 1]

@@ -2,7 +2,7 @@
 
 import re
 
-_BULLETS = "•◦▪▫■□●○◆◇♦❖➢➣➤►▶▸‣⁃∙·✓✔➔\ue000-\uf8ff"
+_BULLETS = "•◦▪▫■□●○◆◇♦❖➢⮚➣➤►▶▸‣⁃∙·✓✔➔\ue000-\uf8ff"
 """Symbol fonts put their bullets in the private use area."""
 _ROMAN = r"(?=[ivxl])l?x{0,3}(?:ix|iv|v?i{0,3})"
 _ORDINAL = rf"(?:\d{{1,3}}|[a-zA-Z]|{_ROMAN}|{_ROMAN.upper()})"
