@@ -26,6 +26,8 @@ BATCH_PAGES = 100
 NO_PAGE_LIMIT = 2**31
 THICKEST_RULE = 3.0
 """Points. A filled rectangle is a rule up to this, and shading above it."""
+MOST_SPACES = 11
+"""A run with more is prose, not table cells that were run together, and its spaces are not worth measuring."""
 TALLEST_BOX = 3.0
 """Ems. A line's box is taller only if its font declares a false height, or a false size."""
 
@@ -132,7 +134,10 @@ def _span(item: Any, text: str, ranks: dict[int, int]) -> Span:
         size = height  # Bitmap fonts declare sizes in units of their own.
     rank = ranks.get(item.mcid, 0) if ranks else 0
     color = item.fill_color or ""
-    return Span(text, left, top, left + width, top + height, max(size, 1.0), font, bold, italic, color, angle, rank)
+    span = Span(text, left, top, left + width, top + height, max(size, 1.0), font, bold, italic, color, angle, rank)
+    if not angle and 0 < text.count(" ") <= MOST_SPACES:
+        span.spaces = tuple([(a.x + a.width - left, b.x - left) for a, b in pairwise(item.words)])
+    return span
 
 
 def _has_false_spaces(text: str, codes: list[int]) -> bool:
