@@ -1,13 +1,77 @@
-"""CSV files."""
+"""CSV and its relatives, as people and spreadsheets save them."""
 
-from docling.backend.csv_backend import CsvDocumentBackend
-from docling.datamodel.base_models import InputFormat
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from io import StringIO
 
-from groundkit_core.parsing.docling_adapter import from_docling
-from groundkit_core.parsing.docling_backend import run_backend
+from groundkit_core.parsing.decoding import decode
 from groundkit_core.parsing.document import ParsedDocument
+from groundkit_core.parsing.metadata import declared_date
+from groundkit_core.parsing.office.grid import MOST_CHARACTERS, Allowance, Grid, arrange
 from groundkit_core.parsing.options import ParseOptions
+
+_DELIMITERS = "\t;|,"
+"""In order of preference: the comma is the likeliest to be part of a value."""
+_DECLARATION = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d+")
+_SAMPLED_LINES = 200
+_LONGEST_RECORD = 100
+"""Lines. In a file with broken quoting, a quote that stays open longer is taken to have been left open."""
 
 
 def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
-    return from_docling(run_backend(CsvDocumentBackend, data, InputFormat.CSV), format, options.include_hidden)
+    csv.field_size_limit(MOST_CHARACTERS)
+    text = decode(data)
+    declared = _DECLARATION.match(text)
+    lines = StringIO(text[declared.end() :] if declared else text).readlines()
+    delimiter = declared[1] if declared else _delimiter(lines[:_SAMPLED_LINES])
+    try:
+        grid = _grid(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        grid = _grid(_mended_records(lines, delimiter))
+    elements = arrange(grid)
+    return ParsedDocument(format, tuple(elements), date=declared_date(elements))
+
+
+def _grid(records: Iterator[list[str]]) -> Grid:
+    grid, allowance = Grid(), Allowance()
+    for number, record in enumerate(records):
+        if row := {column: text for column, value in enumerate(record) if (text := value.strip())}:
+            allowance.spend(len(row), 0)
+            grid.rows[number] = row
+    return grid
+
+
+def _mended_records(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]:
+    """Read a line with a stray quote on its own, so that it cannot swallow the records after it."""
+    start = 0
+    while start < len(lines):
+        window = lines[start : start + _LONGEST_RECORD]
+        reader = csv.reader(window, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            yield next(reader)
+            start += reader.line_num
+        except csv.Error:
+            quoting = csv.QUOTE_NONE if window[0].count('"') % 2 else csv.QUOTE_MINIMAL
+            yield next(csv.reader(window[:1], delimiter=delimiter, skipinitialspace=True, quoting=quoting))
+            start += 1
+
+
+def _delimiter(lines: Sequence[str]) -> str:
+    """The one that splits most rows alike. `csv.Sniffer` is misled by titles, ragged rows and decimal commas."""
+    filled = [line.strip() for line in lines if line.strip()]
+    if filled and "," not in filled[0] and all(map(_DECIMAL_COMMA.fullmatch, filled[1:])) and len(filled) > 1:
+        return ";"  # One column of numbers under its name.
+    return max(_DELIMITERS, key=lambda delimiter: _fit(lines, delimiter))
+
+
+def _fit(lines: Sequence[str], delimiter: str) -> tuple[float, int]:
+    records = [record for record in csv.reader(lines, delimiter=delimiter, skipinitialspace=True) if record]
+    widths = Counter(len(record) for record in records if len(record) > 1)
+    if not widths:
+        return 0, 0
+    width, alike = widths.most_common(1)[0]
+    miscut = sum(any(value.count('"') % 2 for value in record) for record in records)
+    return (widths.total() + alike - miscut) / len(records), width

@@ -1,6 +1,16 @@
-"""Finding LibreOffice, which converts the legacy formats. Importing this module is cheap."""
+"""Finding and running LibreOffice, which converts the legacy formats. Importing this module is cheap."""
 
+import contextlib
+import os
 import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from groundkit_core.errors import DocumentError
+
+TIME_LIMIT = 100
+"""Seconds. An ordinary file takes two or three."""
 
 _COMMANDS = (
     "soffice",
@@ -9,8 +19,77 @@ _COMMANDS = (
     "/Applications/LibreOffice.app/Contents/MacOS/soffice",
     r"C:\Program Files\LibreOffice\program\soffice.exe",
 )
+_SETTINGS = {
+    "Office.Common/Security/Scripting": {
+        "DisableMacrosExecution": "true",
+        "MacroSecurityLevel": "3",
+        "DisableActiveContent": "true",
+        "BlockUntrustedRefererLinks": "true",
+    },
+    "Office.Writer/Content/Update": {"Link": "2"},  # Both numbers mean never.
+    "Office.Calc/Content/Update": {"Link": "1"},
+    "Office.Common/Misc": {"UseOpenCL": "false"},
+    "Setup/L10N": {"ooSetupSystemLocale": "en-US", "ooLocale": "en-US"},
+}
 
 
 def find_libreoffice() -> str | None:
     """The path of LibreOffice's command, or None if it is not installed."""
     return next(filter(None, map(shutil.which, _COMMANDS)), None)
+
+
+def convert(data: bytes, source: str, target: str) -> bytes:
+    """Convert between the formats with these extensions, in a profile of its own that is deleted afterwards."""
+    command = find_libreoffice()
+    if command is None:
+        raise DocumentError(
+            f"a .{source} file needs LibreOffice, which is not installed; install it (`apt install libreoffice` or "
+            f"`brew install --cask libreoffice`), or save the file as .{target}",
+            lacks="libreoffice",
+        )
+    with tempfile.TemporaryDirectory(prefix="groundkit-", ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        profile, original, result = folder / "profile", folder / f"in.{source}", folder / "out" / f"in.{target}"
+        (profile / "user").mkdir(parents=True)
+        (profile / "user" / "registrymodifications.xcu").write_text(_configuration(), encoding="utf-8")
+        original.write_bytes(data)
+        arguments = ["--headless", "--norestore", "--convert-to", target, "--outdir", str(result.parent), str(original)]
+        _run([command, f"-env:UserInstallation={profile.as_uri()}", *arguments], folder)
+        if not result.exists():
+            raise DocumentError(f"LibreOffice could not read it as a .{source} file; open it and save it as .{target}")
+        return result.read_bytes()
+
+
+def _configuration() -> str:
+    items = (
+        f'<item oor:path="/org.openoffice.{path}"><prop oor:name="{name}" oor:op="fuse"><value>{value}</value></prop></item>'
+        for path, settings in _SETTINGS.items()
+        for name, value in settings.items()
+    )
+    return f'<oor:items xmlns:oor="http://openoffice.org/2001/registry">{"".join(items)}</oor:items>'
+
+
+def _run(arguments: list[str], folder: Path) -> None:
+    environment = os.environ | {"TMPDIR": str(folder), "TZ": "UTC", "MAX_CONCURRENCY": "1"}
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(arguments, stdin=quiet, stdout=quiet, stderr=quiet, env=environment) as process:
+        try:
+            process.wait(TIME_LIMIT)
+        except subprocess.TimeoutExpired:
+            raise DocumentError(
+                f"LibreOffice did not convert it within the limit of {TIME_LIMIT} seconds; save it in a newer format"
+            ) from None
+        finally:
+            if process.poll() is None:
+                _kill_tree(process.pid)
+
+
+def _kill_tree(pid: int) -> None:
+    """The command is only a launcher. It is left in our process group, so that it dies with a killed worker."""
+    import psutil
+
+    with contextlib.suppress(psutil.NoSuchProcess):
+        launcher = psutil.Process(pid)
+        for process in [launcher, *launcher.children(recursive=True)]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()

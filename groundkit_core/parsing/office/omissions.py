@@ -1,0 +1,25 @@
+"""What stays out of an office document on purpose, counted so that its record can say so."""
+
+from collections import Counter
+
+
+class Omissions:
+    """Kinds are singular nouns that take a plain `s`, such as `hidden sheet`."""
+
+    def __init__(self, include_hidden: bool) -> None:
+        self.include_hidden = include_hidden
+        self._counts: Counter[tuple[str, str]] = Counter()
+
+    def add(self, kind: str, count: int = 1, outcome: str = "left out") -> None:
+        self._counts[kind, outcome] += count
+
+    def hides(self, kind: str, count: int = 1) -> bool:
+        """Whether hidden content stays out. If it does, it is counted."""
+        if not self.include_hidden:
+            self.add(f"hidden {kind}", count)
+        return not self.include_hidden
+
+    def notes(self) -> tuple[str, ...]:
+        return tuple(
+            f"{count} {kind}{'s' * (count > 1)} {outcome}" for (kind, outcome), count in self._counts.items() if count
+        )
