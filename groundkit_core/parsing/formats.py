@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from groundkit_core.parsing.credentials import is_credential
+from groundkit_core.parsing.legibility import text_score
 from groundkit_core.parsing.signatures import signed_format
 
 VERSION = 1
@@ -14,6 +15,8 @@ CONTAINERS = frozenset({"zip", "tar", "compressed", "mbox", "eml", "msg"})
 """The formats that have members."""
 
 HEAD_BYTES = 8192
+_LEAST_TEXT_SCORE = 0.8
+"""Almost any bytes can be decoded as UTF-16, but tables of numbers then come out as control characters."""
 
 
 def _by_suffix(**suffixes: str) -> dict[str, str]:
@@ -99,7 +102,7 @@ def resolve_format(name: str, file: BinaryIO) -> str | None:
         signed = signed_format(head, file, claimed)
     finally:
         file.seek(0)
-    if suffix in _NOT_DOCUMENTS:
+    if suffix in _NOT_DOCUMENTS and signed in (None, "zip"):
         return None
     if signed:
         return signed if signed != "foreign" else None
@@ -116,7 +119,8 @@ def _as_text(head: bytes) -> str | None:
     from groundkit_core.parsing.decoding import encoding_of  # Loads statistical models, which few files need.
 
     encoding = encoding_of(head)
-    return head.decode(encoding, errors="replace").removeprefix("\ufeff") if encoding else None
+    text = head.decode(encoding, errors="replace").removeprefix("\ufeff") if encoding else ""
+    return text if (text_score(text) or 0) >= _LEAST_TEXT_SCORE else None
 
 
 def _text_format(text: str, named: str | None, claimed: str | None) -> str:

@@ -10,7 +10,7 @@ from groundkit_core.parsing.dates import iso_date
 from groundkit_core.parsing.document import FURNITURE, HEADINGS, Element, Label, Page, ParsedDocument, Tier
 from groundkit_core.parsing.legibility import text_score
 
-__all__ = ["clean_title", "complete", "declared_date", "iso_date"]
+__all__ = ["clean_title", "complete", "declared_date", "first_line", "iso_date"]
 
 LONGEST_TITLE = 200
 """Characters. The title heads every chunk, where it takes room from the text."""
@@ -19,45 +19,58 @@ LONGEST_FIRST_LINE = 100
 OPENING_ELEMENTS = 12
 """A heading further down than this names a part, and a date further down is about something else."""
 
-_JUNK_TITLE = re.compile(
+_MACHINE_TITLE = re.compile(
     r"""
       microsoft\ (?:office\ )?(?:word|powerpoint|excel|visio|outlook)\ -\ .*
     | .*\.(?:do[ct][xm]?|rtf|pptx?|xls[xm]?|od[tsp]|pdf|indd|qx[dp]|dvi|tex|e?ps|wpd|fm|p65|pmd|cdr|psd|tmp
             |png|jpe?g|tiff?)
-    | [\w-]+\.(?:html?|txt|md|xml|csv)
     | (?:[a-z]:\\|\\\\|file:|https?://|/(?:users|home|tmp)/).*
-    | [(\[<]?
-      (?:untitled(?:\ (?:document|page|presentation|spreadsheet))?|no\ (?:title|subject)|unknown|unspecified|none|null
-        |(?:document\ )?title|(?:new\ |word\ )?document|new\ page|doc|book|workbook|sheet|slide|layout|print|scan
-        |(?:powerpoint[ -])?pr[eéä]sentation(?:\ powerpoint)?|scanned\ (?:document|image)|anonymous
-        |dokument|documento|mappe|folie|diapositive|unbenannt|sans\ titre|sin\ título|无标题|無題)
-      [ _-]?\d*[)\]>]?
+    | [(\[<]?(?:untitled(?:\ \w+)?|no\ (?:title|subject)|sheet|slide|(?:powerpoint[ -])?presentation)[ _-]?\d*[)\]>]?
     | \{?[0-9a-f-]{24,}\}?
     | \{\{.*\}\}
     | [\W_]*
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+"""Never a title, wherever it stands."""
+_PLACEHOLDER = re.compile(
+    r"""
+      [\w-]+\.(?:html?|txt|md|xml|csv)
+    | [(\[<]?
+      (?:unknown|unspecified|none|null|(?:document\ )?title|(?:new\ |word\ )?document|new\ page|doc|book|workbook
+        |layout|print|scan|scanned\ (?:document|image)|anonymous|(?:powerpoint-)?pr[éä]sentation(?:\ powerpoint)?
+        |dokument|documento|mappe|folie|diapositive|unbenannt|sans\ titre|sin\ título|无标题|無題)
+      [ _-]?\d*[)\]>]?
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+"""No title among a file's properties, though an author may write it as a heading."""
 _DATE_LINE = re.compile(
-    r"^(?:date|dated|published(?: on)?|publication date|issued|created(?: on)?|posted(?: on)?|sent|datum|fecha|日付|日期)"
-    r"[ \t]*[:： \t](.+)",
-    re.IGNORECASE | re.MULTILINE,
+    r"(?:date|dated|published(?: on)?|publication date|issued|created(?: on)?|posted(?: on)?|sent"
+    r"|datum|fecha|日付|日期)[ \t]*[:： \t](.+)",
+    re.IGNORECASE,
 )
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def clean_title(text: str | None) -> str | None:
     """One tidy line, or None for what programs write in place of a title, such as a file name or `Untitled`."""
+    title = _written_title(text)
+    return None if title is None or _PLACEHOLDER.fullmatch(title) else title
+
+
+def _written_title(text: str | None) -> str | None:
     title = _shortened(storable(text or ""), LONGEST_TITLE)
-    return None if _JUNK_TITLE.fullmatch(title) else title
+    return None if _MACHINE_TITLE.fullmatch(title) else title
 
 
 def declared_date(elements: Sequence[Element]) -> str | None:
-    """The date that a document's opening states: after a word such as `Date:`, or else as a block of its own."""
-    opening = [element.text for element in elements[:OPENING_ELEMENTS] if element.label is Label.TEXT]
-    labelled = (iso_date(value) for text in opening for value in _DATE_LINE.findall(text))
-    alone = (iso_date(text) for text in opening if not text.replace(".", "", 1).isdigit())  # Not a mere number.
-    return next(filter(None, labelled), None) or next(filter(None, alone), None)
+    """The date that a document's opening states: after a word such as `Date:`, or else on a line of its own."""
+    texts = (element.text for element in elements[:OPENING_ELEMENTS] if element.label is Label.TEXT)
+    lines = [line for text in texts for line in text.split("\n", OPENING_ELEMENTS) if len(line) <= LONGEST_FIRST_LINE]
+    labelled = [match[1] for line in lines if (match := _DATE_LINE.match(line))]
+    alone = [line for line in lines if not line.replace(".", "", 1).isdigit()]  # A mere number is no date.
+    return next(filter(None, map(iso_date, labelled + alone)), None)
 
 
 def storable(text: str) -> str:
@@ -76,7 +89,7 @@ def complete(document: ParsedDocument) -> ParsedDocument:
     return replace(
         document,
         elements=elements,
-        title=clean_title(document.title) or _opening_title(elements),
+        title=_written_title(document.title) or _opening_title(elements),
         pages=document.pages or (Page(None, Tier.STRUCTURE, parse_score=text_score(storable(text))),),
         notes=tuple(map(storable, document.notes)),
     )
@@ -101,11 +114,12 @@ def _opening_title(elements: Sequence[Element]) -> str | None:
     opening = list(islice(body, OPENING_ELEMENTS))
     headings = sorted((e for e in opening if e.label in HEADINGS), key=lambda e: e.label is not Label.TITLE)
     candidates = [heading.text for heading in headings]
-    candidates += [_first_line(element) for element in sorted(opening, key=lambda e: e.label is Label.PICTURE)]
-    return next(filter(None, map(clean_title, candidates)), None)
+    candidates += [first_line(element) for element in sorted(opening, key=lambda e: e.label is Label.PICTURE)]
+    return next(filter(None, map(_written_title, candidates)), None)
 
 
-def _first_line(element: Element) -> str:
+def first_line(element: Element) -> str:
+    """The first line that has words, or a table's first row, short enough to stand in for a title."""
     first_row = (cell.text for cell in element.cells if cell.text and cell.row == element.cells[0].row)
     lines = (element.text or ", ".join(first_row)).split("\n")
     return _shortened(next((line for line in lines if any(map(str.isalnum, line))), ""), LONGEST_FIRST_LINE)

@@ -17,12 +17,12 @@ from groundkit_core.parsing.document import Element, Label, ParsedDocument
 from groundkit_core.parsing.markup.html import read_page
 from groundkit_core.parsing.markup.plain import read_plain
 from groundkit_core.parsing.markup.trees import html_tree
-from groundkit_core.parsing.metadata import clean_title, iso_date
+from groundkit_core.parsing.metadata import iso_date
 from groundkit_core.parsing.options import ParseOptions
 
 MAX_NESTING = 50
 """MIME parts within parts."""
-LARGEST_LOGO = 200_000
+LARGEST_LOGO = 250_000
 """Pixels. A smaller picture in the body is a logo or an icon; a larger one may be a pasted screenshot."""
 
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date")
@@ -62,7 +62,7 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     if omitted := len(leaves) - len(bodies) - len(names):
         notes.append(f"{omitted} inline logos, styles or digital signatures left out")
     kept = tuple(element for element in elements if element.text or element.cells)
-    return ParsedDocument(format, kept, title=clean_title(subject), date=_date(mail), notes=tuple(notes))
+    return ParsedDocument(format, kept, title=subject, date=_date(mail), notes=tuple(notes))
 
 
 def parts(data: bytes, format: str, options: ParseOptions) -> Iterator[Part]:
@@ -121,9 +121,14 @@ def _is_body(leaf: MIMEPart) -> bool:
     return textual and not leaf.is_attachment() and not leaf.get_filename()
 
 
+def _enclosed(leaf: MIMEPart) -> list[MIMEPart]:
+    """An attached mail, or the blocks of a delivery report."""
+    return [inner for inner in leaf.get_payload() if isinstance(inner, MIMEPart)]
+
+
 def _content(leaf: MIMEPart) -> bytes:
-    if leaf.is_multipart():  # An attached mail, or a delivery report.
-        return b"".join(inner.as_bytes() for inner in leaf.get_payload() if isinstance(inner, MIMEPart))
+    if leaf.is_multipart():
+        return b"".join(inner.as_bytes() for inner in _enclosed(leaf))
     content = leaf.get_payload(decode=True)
     return content if isinstance(content, bytes) else b""
 
@@ -141,25 +146,28 @@ def _text(leaf: MIMEPart) -> str:
 
 
 def _attachments(leaves: list[MIMEPart]) -> Iterator[Part]:
+    shown = {name for leaf in leaves if _is_body(leaf) for name in re.findall(r"cid:([^\s\"'>\]]+)", _text(leaf))}
     for leaf in leaves:
-        if not _is_body(leaf) and not _is_decoration(leaf):
+        if not _is_body(leaf) and not _is_decoration(leaf, shown):
             yield Part.of(re.sub(r"[/\\]", "-", _file_name(leaf)).lstrip(". "), _content(leaf))
 
 
 def _file_name(leaf: MIMEPart) -> str:
     name = leaf.get_filename()
     if leaf.get_content_type() == "message/rfc822":
-        name = name or _header(next(iter(leaf.get_payload())), "Subject") or "message"  # type: ignore[arg-type]
+        name = name or next((_header(inner, "Subject") for inner in _enclosed(leaf)), "") or "message"
         return name if name.lower().endswith(".eml") else f"{name}.eml"
     return name or f"attachment{mimetypes.MimeTypes().guess_extension(leaf.get_content_type()) or ''}"
 
 
-def _is_decoration(leaf: MIMEPart) -> bool:
+def _is_decoration(leaf: MIMEPart, shown: set[str]) -> bool:
+    """`shown` holds the identifiers of the pictures that the body refers to."""
     kind = leaf.get_content_type()
     if kind in _SIGNATURES or (kind.startswith(_PAGE_RESOURCES) and not leaf.get_filename()):
         return True
-    in_body = not leaf.is_attachment() and (leaf["Content-ID"] or leaf["Content-Location"])
-    return bool(in_body) and kind.startswith("image/") and _pixels(_content(leaf)) < LARGEST_LOGO
+    identifier = _header(leaf, "Content-ID").strip("<>")
+    in_body = identifier in shown or (not leaf.is_attachment() and bool(identifier or leaf["Content-Location"]))
+    return in_body and kind.startswith("image/") and _pixels(_content(leaf)) < LARGEST_LOGO
 
 
 def _pixels(picture: bytes) -> float:

@@ -3,7 +3,7 @@
 import importlib
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import PurePosixPath
@@ -62,29 +62,32 @@ class _Expansion:
             raise DocumentError(f"containers nest past the limit of {MAX_DEPTH} levels; {_NEXT_STEP}")
         reader = importlib.import_module(f"groundkit_core.parsing.{PARSERS[format].module}")
         names = _Names()
-        for part in reader.parts(data, format, self.options):
+        parts: Iterable[Part] = reader.parts(data, format, self.options)
+        if format == "zip":  # It has a table of contents, so an excess shows before anything is inflated.
+            parts = list(parts)
+            self.admit(len(parts), sum(part.size for part in parts))
+        for part in parts:
+            self.admit(1, part.size)
             self.members_left -= 1
-            if self.members_left < 0:
-                raise DocumentError(f"holds more than the limit of {MAX_MEMBERS:,} files; {_NEXT_STEP}")
+            self.bytes_left -= part.size
             if name := names.assign(part.name):
                 yield from self.expanded(self.extract(part, prefix + name), depth)
-            else:
-                self.spend(part.size if format == "tar" else 0)  # A tar file is inflated even to skip a member.
 
     def extract(self, part: Part, path: str) -> Member:
-        self.spend(part.size)
         try:
             data = part.read(self.bytes_left + part.size + 1)
         except DocumentError as error:
             return Member(path, b"", None, str(error), error.lacks)
-        self.spend(len(data) - part.size)
+        self.bytes_left -= len(data) - part.size
+        self.admit(0, 0)
         heartbeat.beat()
         return Member(path, data, resolve_format(path, BytesIO(data)))
 
-    def spend(self, size: int) -> None:
+    def admit(self, count: int, size: int) -> None:
+        if count > self.members_left:
+            raise DocumentError(f"holds more than the limit of {MAX_MEMBERS:,} files; {_NEXT_STEP}")
         if size > self.bytes_left:
             raise DocumentError(f"expands past the limit of {MAX_TOTAL_BYTES // 2**20:,} MB; {_NEXT_STEP}")
-        self.bytes_left -= size
 
     def expanded(self, member: Member, depth: int) -> list[Member]:
         if member.format is None or member.format not in CONTAINERS:

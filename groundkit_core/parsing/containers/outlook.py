@@ -1,6 +1,5 @@
 """Turns an Outlook `.msg` file into a MIME message, so that one reader serves both."""
 
-import mimetypes
 from email.message import EmailMessage
 from email.policy import EmailPolicy
 from email.utils import format_datetime
@@ -81,7 +80,7 @@ def _body(properties: Properties) -> tuple[str, str]:
         return page, "html"
     text = _first(properties, (_BODY,))
     if not text and (rtf := properties.binary_prop_value(_RTF_BODY)):
-        text = rtf_to_text(decompress(rtf).decode("latin-1"), errors="replace")
+        text = rtf_to_text(decompress(rtf).decode("latin-1"), errors="replace")  # type: ignore[no-untyped-call]
     return text, "plain"
 
 
@@ -93,8 +92,8 @@ def _attach(mail: EmailMessage, storage: Storage, body: str, policy: "EmailPolic
         return
     name = " ".join(_first(properties, _FILE_NAMES).split()) or "attachment"
     identifier = _first(properties, (_CONTENT_ID,))
-    in_body = bool(identifier) and (f"cid:{identifier}" in body or "@" in identifier)
-    is_image = (mimetypes.guess_type(name)[0] or "").startswith("image/")
+    in_body = bool(identifier) and (f"cid:{identifier}" in body or name.startswith("image0"))  # Outlook's own names.
+    is_image = name.lower().endswith((".png", ".jpg", ".jpeg", ".gif", ".bmp"))
     mail.add_attachment(
         properties.binary_prop_value(_ATTACHED_DATA) or b"",
         maintype="image" if is_image else "application",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from docling.backend.asciidoc_backend import AsciiDocBackend
 from docling.datamodel.base_models import InputFormat
@@ -10,7 +11,7 @@ from groundkit_core.errors import DocumentError
 from groundkit_core.parsing.decoding import decode
 from groundkit_core.parsing.docling_adapter import from_docling
 from groundkit_core.parsing.docling_backend import run_backend
-from groundkit_core.parsing.document import ParsedDocument
+from groundkit_core.parsing.document import Element, Label, ParsedDocument
 from groundkit_core.parsing.metadata import declared_date, iso_date
 from groundkit_core.parsing.options import ParseOptions
 
@@ -29,19 +30,41 @@ _INLINE_MARKS = (
     (r"footnote:[\w-]*\[([^\]\[]*)\]", r" (\1)"),
     (r"(?<![\w*])(\*\*?|__?)(?=[^\s*_])([^*`]*?[^\s*`])\1(?![\w*])", r"\2"),
 )
+_ITEM = re.compile(r"\s*(?:\*+|\.+|-|\d+\.) +\S")
+_RUNS_ON = re.compile(r"\s*(?![\w-]+::)[\w(`\"'{]")
+_DESCRIPTION = re.compile(r'^image::[^\[\n]*\[("[^"\n]*"|[^,=\]\n]*(?=[,\]])|)', re.MULTILINE)
 _CODE_SPAN = re.compile(r"(`[^`]*`)")
 
 
 def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     text = decode(data)
     source = _Source()
-    resolved = "\n".join(source.lines(text))
-    elements = ()
-    if resolved.strip():
-        elements = from_docling(run_backend(AsciiDocBackend, resolved.encode(), InputFormat.ASCIIDOC), format).elements
+    resolved = "".join(source.lines(text)).removeprefix("\n")
+    elements = tuple(_elements(resolved, format)) if resolved.strip() else ()
     includes = len(re.findall(r"^include::", text, re.MULTILINE))
     notes = (f"{includes} includes not followed",) * bool(includes)
     return ParsedDocument(format, elements, date=source.date(text) or declared_date(elements), notes=notes)
+
+
+def _elements(text: str, format: str) -> Iterator[Element]:
+    """The backend drops a picture's description, and leaves backticks everywhere but in paragraphs."""
+    converted = from_docling(run_backend(AsciiDocBackend, text.encode(), InputFormat.ASCIIDOC), format).elements
+    descriptions = _DESCRIPTION.findall(text)
+    if len(descriptions) != sum(element.label is Label.PICTURE for element in converted):
+        descriptions = []
+    unused = iter(descriptions)
+    for element in converted:
+        if element.label is Label.PICTURE:
+            yield replace(element, text=next(unused, "").strip('"'))
+        elif element.label is Label.CODE:
+            yield element
+        else:
+            cells = tuple(replace(cell, text=_unquoted(cell.text)) for cell in element.cells)
+            yield replace(element, text=_unquoted(element.text), cells=cells)
+
+
+def _unquoted(text: str) -> str:
+    return _CODE_SPAN.sub(lambda span: span[0][1:-1], text)
 
 
 class _Source:
@@ -50,19 +73,24 @@ class _Source:
         self.substituted = 0
 
     def lines(self, text: str) -> Iterator[str]:
+        """Each with the break before it. That is a space within a list item, which the backend takes as one line."""
         fence = ""
+        in_item = False
         for line in map(str.rstrip, text.split("\n")):
             if fence:
                 if not fence.startswith("/"):
-                    yield line
+                    yield f"\n{line}"
                 fence = "" if line == fence else fence
             elif opening := _VERBATIM_FENCE.fullmatch(line[:3] if line.startswith("```") else line):
                 fence = opening[0]
-                yield "" if fence.startswith("/") else line
+                in_item = False
+                yield "\n" if fence.startswith("/") else f"\n{line}"
             elif attribute := _ATTRIBUTE.fullmatch(line):
                 self.attributes[attribute[1]] = self.substitute(attribute[2] or "")
             elif not _DIRECTIVE.fullmatch(line):
-                yield _unmarked(self.substitute(line))
+                runs_on: bool = in_item and bool(_RUNS_ON.match(line)) and not _ITEM.match(line)
+                in_item = runs_on or bool(_ITEM.match(line))
+                yield (" " if runs_on else "\n") + _unmarked(self.substitute(line))
 
     def substitute(self, line: str) -> str:
         def value(reference: re.Match[str]) -> str:

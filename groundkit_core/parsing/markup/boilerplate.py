@@ -53,23 +53,21 @@ def remove_hidden(root: Node) -> int:
             return False
         names = {f"#{node.get('id')}", *(f".{name}" for name in node.get("class", "").split())}
         style = node.get("style", "")
-        hidden = node.get("hidden") is not None or _HIDING_STYLE.search(style)
-        hidden = hidden or (names & selectors and "display" not in style)
-        # A page that a script reveals, or that a dialog covers, is marked as hidden as a whole.
-        whole = (
-            node.tag == "body" or node.xpath(f"self::main | {_MAIN}") if hidden or node.get("aria-hidden") else False
+        hidden = (
+            node.get("hidden") is not None
+            or _HIDING_STYLE.search(style)
+            or (names & selectors and "display" not in style)
+            or (node.get("aria-hidden") == "true" and 2 * sizes[node].characters < sizes[root].characters)
         )
-        if node.get("aria-hidden") == "true" and 2 * sizes[node].characters < sizes[root].characters:
-            hidden = True
-        return bool(hidden) and not whole and not _is_revealed(node)
+        return bool(hidden) and not _is_revealed(node)
 
-    return _prune(root, is_hidden, sizes)
+    return _remove_all(_outermost(root, is_hidden), sizes)
 
 
 def _is_revealed(node: Node) -> bool:
-    """Folded panels are content, and so is the MathML that stands hidden beside a formula's picture."""
+    """Content that only starts hidden: a whole page, a folded panel, or the MathML beside a formula's picture."""
     traits = " ".join(node.get(name, "") for name in ("class", "role", "hidden"))
-    return bool(_UNFOLDS.search(traits)) or node.find("math") is not None
+    return bool(_UNFOLDS.search(traits) or node.xpath(f"self::body | self::main | math | {_MAIN}"))
 
 
 def _hiding_selectors(css: str) -> set[str]:
@@ -91,8 +89,11 @@ def _hiding_selectors(css: str) -> set[str]:
 
 
 def remove_site_parts(root: Node) -> int:
-    """Remove menus, banners, footers and controls. Returns the characters removed."""
-    return _Page(root).prune()
+    """Remove menus, banners, footers and controls, unless the page has nothing else. Returns the characters removed."""
+    page = _Page(root)
+    parts = _outermost(root, page.is_site_part)
+    is_all = sum(page.sizes[part].characters for part in parts) == page.sizes[root].characters
+    return 0 if is_all else _remove_all(parts, page.sizes)
 
 
 class _Page:
@@ -104,9 +105,6 @@ class _Page:
         titles = [title for title in root.iter("h1") if node_text(title)]
         own_titles = [title for title in titles if title in self.in_main] or titles[-1:]
         self.protected = {node for core in mains + own_titles for node in (core, *core.iterancestors())}
-
-    def prune(self) -> int:
-        return _prune(self.root, self.is_site_part, self.sizes)
 
     def is_site_part(self, node: Node) -> bool:
         size = self.sizes[node]
@@ -153,14 +151,19 @@ def _sizes(root: Node) -> dict[Node, _Size]:
     return sizes
 
 
-def _prune(root: Node, is_unwanted: Callable[[Node], bool], sizes: dict[Node, _Size]) -> int:
-    removed = 0
+def _outermost(root: Node, matches: Callable[[Node], bool]) -> list[Node]:
+    found = []
     pending = list(root)
     while pending:
         node = pending.pop()
-        if is_unwanted(node):
-            removed += sizes[node].characters
-            remove(node)
+        if matches(node):
+            found.append(node)
         else:
             pending.extend(node)
-    return removed
+    return found
+
+
+def _remove_all(nodes: list[Node], sizes: dict[Node, _Size]) -> int:
+    for node in nodes:
+        remove(node)
+    return sum(sizes[node].characters for node in nodes)

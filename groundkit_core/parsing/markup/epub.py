@@ -12,7 +12,7 @@ from groundkit_core.parsing.document import Element, ParsedDocument
 from groundkit_core.parsing.markup.html import read_page
 from groundkit_core.parsing.markup.outline import outlined
 from groundkit_core.parsing.markup.trees import Node, html_tree, local_name, node_text, remove, xml_tree
-from groundkit_core.parsing.metadata import iso_date
+from groundkit_core.parsing.metadata import clean_title, iso_date
 from groundkit_core.parsing.options import ParseOptions
 
 MAX_TEXT_BYTES = 200 * 2**20
@@ -38,7 +38,7 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
         found, left_out = read_page(chapter, options, on_site=False)
         elements += found
         notes += left_out
-    return outlined(format, elements, node_text(package.find(".//title")), _date(package), notes)
+    return outlined(format, elements, clean_title(node_text(package.find(".//title"))), _date(package), notes)
 
 
 class _Book:

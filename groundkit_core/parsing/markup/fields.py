@@ -55,6 +55,8 @@ def _lines(value: Value, path: str, depth: int) -> Iterator[str]:
     if isinstance(value, Comment):
         yield value.text
     elif isinstance(value, Fields):
+        if not value:
+            yield from _lines("", path, depth)
         for key, inner in value:
             inner_path = ".".join(filter(None, (path, key)))[-_LONGEST_PATH:]
             apart = [""] * (isinstance(inner, Fields) and depth == 1 and _is_nested(inner))

@@ -1,6 +1,7 @@
 """Reads a tree of HTML elements as a browser would lay it out: blocks, lists and tables."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
@@ -16,10 +17,14 @@ _ROLES = {
     "caption": Element(Label.CAPTION),
 }
 _PARAGRAPH = Element(Label.TEXT)
-_LISTS = frozenset({"ul", "ol", "menu"})
+_LISTS = frozenset({"ul", "ol", "menu", "dl", "dd"})
+_ITEMS = frozenset({"li", "dt", "dd"})
 _STRUCK = frozenset({"del", "s", "strike"})
+_TEX_ANNOTATION = ".//annotation[@encoding='application/x-tex']"
 _WIDEST_SPAN = 100
 """Pages write colspan="999" to mean the whole row."""
+_INVISIBLE = re.compile("[\u00ad\u034f\u200b\u2060\ufeff]")
+"""Hints for line breaking, which would split words for a search."""
 _BREAK = "\0"
 """Stands for <br> while white space is collapsed. No tree holds this character."""
 
@@ -60,19 +65,24 @@ class _Flow:
             self.add(Element(Label.CODE, _preformatted(node)))
         elif tag == "table" and not _is_layout(node):
             self.elements.extend(_table(node))
-        elif tag in _LISTS:
-            self.lists.append(_markers(node))
-            self.contents(node)
-            self.flush()
-            self.lists.pop()
-        elif tag == "li" or tag in _ROLES:
-            outer, self.role = self.role, _ROLES.get(tag) or self.list_item()
-            self.contents(node)
-            self.flush()
-            self.role = outer if outer.label is not Label.LIST_ITEM else _PARAGRAPH
         else:
-            self.contents(node)
-            self.flush()
+            self.block(node, tag)
+
+    def block(self, node: Node, tag: str) -> None:
+        outer = self.role
+        self.role = self.list_item() if tag in _ITEMS else _ROLES.get(tag, outer)
+        if tag == "dd":  # A definition hangs under its term.
+            self.role = replace(self.role, level=self.role.level + 1)
+        if tag in _LISTS:
+            self.lists.append(_markers(node))
+        self.contents(node)
+        self.flush()
+        if tag in _LISTS:
+            self.lists.pop()
+        if tag in _ITEMS or (tag in _ROLES and outer.label is Label.LIST_ITEM):
+            self.role = _PARAGRAPH
+        elif tag in _ROLES:
+            self.role = outer
 
     def list_item(self) -> Element:
         marker = next(self.lists[-1], "") if self.lists else ""
@@ -85,19 +95,19 @@ class _Flow:
             self.alternatives.append(node.get("alt", ""))
         elif tag == "input":
             self.pieces.append(_input_text(node))
-        elif tag == "math" and node.get("alttext"):
-            self.pieces.append(f"${node.get('alttext', '').strip()}$")
-        elif tag == "sup" and node.find("*") is None:
-            self.pieces.append(script_text(tag, node.text or ""))
+        elif tag == "math" and (tex := node.get("alttext") or node_text(node.find(_TEX_ANNOTATION))):
+            self.pieces.append(f"${tex.strip()}$")
+        elif tag == "sup" and (raised := script_text(tag, text := "".join(node.itertext()))) != text:
+            self.pieces.append(raised)
         else:
-            mark = "~~" * (tag in _STRUCK)
+            mark = "~~" * (tag in _STRUCK and next(node.iterancestors(*_STRUCK), None) is None)
             self.pieces.append(mark)
             self.contents(node)
             self.pieces.append(mark)
 
     def flush(self) -> None:
         """End the block. Two breaks in a row end one too, since that is how many pages write paragraphs."""
-        text = " ".join("".join(self.pieces).split())
+        text = " ".join(_INVISIBLE.sub("", "".join(self.pieces)).split())
         self.pieces.clear()
         for paragraph in re.split(f"{_BREAK}(?: ?{_BREAK})+", text) if text else ():
             lines = filter(None, map(str.strip, paragraph.split(_BREAK)))
@@ -108,7 +118,7 @@ class _Flow:
         self.alternatives.clear()
 
     def add(self, element: Element) -> None:
-        if element.text.strip("~\u200b\u200c"):
+        if element.text.strip("~ \u200c"):
             self.elements.append(element)
             if element.label is Label.LIST_ITEM or element.label in HEADINGS:
                 self.role = _PARAGRAPH  # Further blocks in it are paragraphs.
@@ -125,7 +135,7 @@ def _preformatted(node: Node) -> str:
     for line in node.iter("br", "div"):
         if line.tag == "br" or not "".join(line.itertext()).endswith("\n"):
             line.tail = "\n" + (line.tail or "")
-    return "".join(node.itertext()).lstrip("\n").rstrip()
+    return textwrap.dedent("".join(node.itertext())).lstrip("\n").rstrip()
 
 
 def _number(node: Node, attribute: str, default: int) -> int:
@@ -164,17 +174,15 @@ def _table(table: Node) -> Iterator[Element]:
     rows = _rows(table)
     cells: list[Cell] = []
     free_from: dict[int, int] = {}  # For each column, the first row that no merged cell covers.
-    heading = True
+    header_rows = _header_rows(rows)
     for number, row in enumerate(rows):
-        nodes = list(row.iterchildren("td", "th"))
-        heading = heading and _is_header_row(row, nodes) and number < len(rows) - 1
         column = 0
-        for node in nodes:
+        for node in row.iterchildren("td", "th"):
             while free_from.get(column, 0) > number:
                 column += 1
             height = min(_number(node, "rowspan", 1) or len(rows), len(rows) - number)
             width = min(_number(node, "colspan", 1) or 1, _WIDEST_SPAN)
-            cells.append(Cell(cell_text(read_flow(node)), number, column, height, width, heading))
+            cells.append(Cell(cell_text(read_flow(node)), number, column, height, width, number < header_rows))
             free_from.update(dict.fromkeys(range(column, column + width), number + height))
             column += width
             node.clear(keep_tail=True)
@@ -184,7 +192,15 @@ def _table(table: Node) -> Iterator[Element]:
         yield Element(Label.TABLE, cells=tuple(_clipped(cell, edge) for cell in cells))
 
 
-def _is_header_row(row: Node, cells: list[Node]) -> bool:
+def _header_rows(rows: list[Node]) -> int:
+    """How many rows name the columns. One whose cells reach down into the body names rows instead."""
+    height = next((number for number, row in enumerate(rows) if not _is_header_row(row)), 0)
+    reaching = (n for n in range(1, height) if any(n + _number(cell, "rowspan", 1) > height for cell in rows[n]))
+    return next(reaching, height)
+
+
+def _is_header_row(row: Node) -> bool:
+    cells = list(row.iterchildren("td", "th"))
     in_head = next(row.iterancestors("thead", "table")).tag == "thead"
     return in_head or (any(c.tag == "th" for c in cells) and all(c.tag == "th" or not node_text(c) for c in cells))
 

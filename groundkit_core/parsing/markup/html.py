@@ -38,7 +38,7 @@ def read_page(root: Node, options: ParseOptions, on_site: bool) -> tuple[list[El
 def _title(root: Node) -> str | None:
     """The page's own heading where `<title>` only adds the site's name to it."""
     declared = clean_title(node_text(root.find("head/title")))
-    headings = [text for heading in root.iter("h1") if (text := clean_title(node_text(heading)))]
+    headings = [text for heading in root.iter("h1") if (text := node_text(heading))]
     separator = r"(?: [-|–—·•:»]+ |: )"
     for heading in headings[:2]:
         if declared and re.search(rf"^{re.escape(heading)} [-|–—·•]|{separator}{re.escape(heading)}$", declared):

@@ -20,6 +20,8 @@ _DOCTYPE = (
     '<!DOCTYPE article PUBLIC "-//NLM//DTD JATS (Z39.96) Journal Archiving DTD v1.2//EN" "JATS-archivearticle1.dtd">'
 )
 """The backend takes only a file that declares this. It does not read the definition."""
+_RUN_TOGETHER = "//name/* | //label | //title | //element-citation/* | //person-group/* | //mixed-citation/pub-id"
+"""Elements that a publisher's style sheet would part from the next with a space."""
 _PHRASE_WORDS = 4
 
 
@@ -27,6 +29,8 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     root = xml_tree(decode(data))
     for raised in root.iter("sup"):
         raised.text = script_text("sup", raised.text or "")
+    for part in root.xpath(_RUN_TOGETHER):
+        part.tail = part.tail or " "
     clean = etree.tostring(root, encoding="utf-8", doctype=_DOCTYPE)
     elements = from_docling(run_backend(JatsDocumentBackend, clean, InputFormat.XML_JATS), format).elements
     title = node_text(root.find("front/article-meta/title-group/article-title"))

@@ -19,7 +19,8 @@ _HARD_BREAK = re.compile(r"(?:  |\\)\n[ \t]*|\n[ \t]*(?=\**[A-Z][\w -]{0,24}\**:
 """A break as CommonMark writes it, or one before a line such as `Date: ...`."""
 _HEADING_ID = re.compile(r"\{#[\w:.-]+\}$")
 _ALERT = re.compile(r"\A\[!(note|tip|important|warning|caution)\]\s*", re.IGNORECASE)
-_CONTAINER_FENCE = re.compile(r"^:{3,} *(?:[\w-]*|\{.*\}|[\w-]+ \w+=\"[^\"]*\")(?::{3})? *$\n?", re.MULTILINE)
+_CONTAINER_FENCE = re.compile(r"^ *:{3,} *(?:(?:[\w-]*-end:*|\{.*\})? *$\n?)?", re.MULTILINE)
+"""The colons of `::: warning`, and the whole of a line that only opens or closes such a block."""
 _FOOTNOTE = re.compile(r"^\[\^([^\]\s]+)\]:[ \t]*", re.MULTILINE)
 _LONE_IMAGE = re.compile(r"!\[[^\]]*\]\([^)]*\)")
 
@@ -47,12 +48,10 @@ def _elements(tokens: Sequence[Token], env: EnvType) -> Iterator[Element]:
     stream = iter(tokens)
     for token in stream:
         match token.type:
-            case "paragraph_open":
-                source = next(stream).content
-                if markers:
-                    yield Element(Label.LIST_ITEM, _prose(source, env), len(numbers) - 1, markers.pop())
-                else:
-                    yield from _paragraph(source, env)
+            case "inline" if markers:
+                yield Element(Label.LIST_ITEM, _prose(token.content, env), len(numbers) - 1, markers.pop())
+            case "inline":
+                yield from _paragraph(token.content, env)
             case "bullet_list_open" | "ordered_list_open":
                 numbers.append(int(token.attrs.get("start", 1)) if token.tag == "ol" else None)
             case "bullet_list_close" | "ordered_list_close":

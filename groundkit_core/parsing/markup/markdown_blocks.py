@@ -14,11 +14,16 @@ MAX_NESTING = 100
 """Levels of quotes and lists, where a list takes two."""
 
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
+_ONLY_PROSE = re.compile(r"[^\W\d_]|\*\*?[\w`]|`\w|\[[^\]\\]*\]\(")
+"""Openings with which no other kind of block can start."""
 _FIRST_TAG = re.compile(r"</?([A-Za-z][\w-]*)")
 
 
 def block_tokens(text: str, env: EnvType) -> list[Token]:
-    """Inline content is left unparsed. A table is one `table` token, with its rows under `meta["rows"]`."""
+    """Inline content is left unparsed, and a paragraph may be a bare `inline` token.
+
+    A table is one `table` token, with its rows under `meta["rows"]`.
+    """
     tokens: list[Token] = []
     _PARSER.block.parse(text, _PARSER, env, tokens)
     if any(token.level >= MAX_NESTING for token in tokens):
@@ -28,6 +33,17 @@ def block_tokens(text: str, env: EnvType) -> list[Token]:
 
 def _line(state: StateBlock, number: int) -> str:
     return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
+
+
+def _lone_line(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Most blocks are one line of prose, which would otherwise be tried against every rule in turn."""
+    line = _line(state, start)
+    ends_here = start + 1 >= end or state.isEmpty(start + 1)
+    if not ends_here or not _ONLY_PROSE.match(line) or state.is_code_block(start):
+        return False
+    state.push("inline", "", 0).content = line.rstrip()
+    state.line = start + 1
+    return True
 
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -90,5 +106,6 @@ def _take_in_open_table(state: StateBlock, start: int, end: int) -> None:
 
 _PARSER = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 2}).enable("table")
 _PARSER.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
+_PARSER.block.ruler.before("table", "lone_line", _lone_line)
 _PARSER.block.ruler.at("reference", _reference)
 _PARSER.block.ruler.at("html_block", _html_block, {"alt": ["paragraph", "reference", "blockquote"]})

@@ -15,13 +15,14 @@ _PARSER = MarkdownIt("commonmark").enable("strikethrough")
 _SYNTAX = re.compile(r"[\\`*_\[\]<&~]")
 _MARKUP = re.compile(r"[\\`*\[]|<(?! )|&[#\w]+;|~~|_(?<![^\W_]_)|_(?![^\W_])")
 """What can start a construct. An underscore within a word cannot."""
-_WORDS = r"(?:[^\\`*_\[\]<&~]|(?<=[^\W_])_(?=[^\W_]))++"
+_WORDS = r"(?:[^\\`*_\[\]<&~]++|(?<=[^\W_])_(?=[^\W_]))++"
 _CODE = r"`[^`\s](?:[^`\n]*[^`\s])?`(?!`)"
+_PHRASE = rf"(?:{_WORDS}|{_CODE})++"
 _SIMPLE = re.compile(
     rf"(?=[`*\[\\])(?:({_CODE})"
-    rf"|(?<![!\]])\[({_WORDS}|{_CODE})\]\([\w./#?=%:+~@-]*\)"
-    rf"|(?<![^\s(])(\*\*?)(?!\s)({_WORDS}|{_CODE})(?<!\s)\3(?![^\s.,;:)])"
-    r"|\\([!-/:-@\[-`{-~]))"
+    rf"|(?<![!\]])\[({_PHRASE})\]\([\w./#?=%:+~@&-]*\)"
+    rf"|(?<![^\s(])(\*\*?)(?!\s)({_PHRASE})(?<!\s)\3(?![^\s.,;:)])"
+    r"|\\([!-/:-@\[-_{-~]))"
 )
 """A code span, link, emphasis or escape in its commonest form, where its meaning cannot depend on its surroundings."""
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:.-]*)([^>]*)>")
@@ -41,16 +42,17 @@ def inline_text(source: str, env: EnvType) -> str:
     if any(map(_MARKUP.search, pieces[::stride])):
         return parsed_text(source, env)
     del pieces[3::stride]  # The emphasis marks.
-    return "".join([piece if piece == "`" else piece.strip("`") for piece in pieces if piece]).strip()
+    return "".join(filter(None, pieces)).replace("`", "").strip()
 
 
 def parsed_text(source: str, env: EnvType) -> str:
     """What `inline_text` gives, always by way of the full parser."""
-    text = "".join(_pieces(_PARSER.inline.parse(source, _PARSER, env, []), source.lower()))
-    return re.sub(r"\s*\n\s*", "\n", text).strip()
+    closed = set(re.findall(r"</(\w+)>", source.lower()))
+    text = "".join(_pieces(_PARSER.inline.parse(source, _PARSER, env, []), closed))
+    return "\n".join(filter(None, map(str.strip, text.split("\n"))))
 
 
-def _pieces(tokens: Sequence[Token], source: str) -> Iterator[str]:
+def _pieces(tokens: Sequence[Token], closed: set[str]) -> Iterator[str]:
     enclosing = ""
     for token in tokens:
         match token.type:
@@ -61,19 +63,19 @@ def _pieces(tokens: Sequence[Token], source: str) -> Iterator[str]:
             case "s_open" | "s_close":
                 yield "~~"  # Struck text is withdrawn, and would read as current without its marks.
             case "image":
-                yield from _pieces(token.children or (), source)
+                yield from _pieces(token.children or (), closed)
             case "html_inline" if tag := _TAG.match(token.content):
-                if _is_markup(tag, source):
+                if _is_markup(tag, closed):
                     enclosing = "" if tag[1] else tag[2].lower()
                     yield _tag_text(tag)
                 else:
                     yield token.content
 
 
-def _is_markup(tag: re.Match[str], source: str) -> bool:
-    """Tells HTML from the likes of `vector<int>`, `#include <map>` and `<your name>`."""
+def _is_markup(tag: re.Match[str], closed: set[str]) -> bool:
+    """Tells HTML from the likes of `vector<int>`, `#include <map>` and `<your name>`, which nothing closes."""
     closing, name, attributes = tag[1], tag[2].lower(), tag[3]
-    if closing or f"</{name}>" in source:
+    if closing or name in closed:
         return name in HTML_TAGS
     return name in _VOID_TAGS or name in ("p", "li") or (name in HTML_TAGS and "=" in attributes)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from groundkit_core.parsing.document import HEADINGS, Element, Label, ParsedDocument
-from groundkit_core.parsing.metadata import OPENING_ELEMENTS, clean_title, declared_date
+from groundkit_core.parsing.metadata import OPENING_ELEMENTS, declared_date
 
 
 def outlined(
@@ -18,7 +18,7 @@ def outlined(
 
     A first heading that outranks all others is the title, unless another title is declared.
     """
-    title = clean_title(title)
+    title = title or None
     places = [index for index, element in enumerate(elements) if element.label in HEADINGS]
     ranked = list(elements)
     if places and places[0] < OPENING_ELEMENTS:

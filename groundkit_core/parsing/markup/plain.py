@@ -10,13 +10,14 @@ from groundkit_core.parsing.document import Cell, Element, Label, ParsedDocument
 from groundkit_core.parsing.markup.outline import outlined
 from groundkit_core.parsing.markup.plain_headings import RULE, Headings
 from groundkit_core.parsing.markup.wrapping import join_lines
+from groundkit_core.parsing.metadata import first_line, iso_date
 from groundkit_core.parsing.options import ParseOptions
 
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*\n)+|[\f\u2029]")
 TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\x1a")
 _ITEM = re.compile(r"(\s*)(?:[-*+•◦▪‣–]|(\d{1,3}[.)]|\(\d{1,3}\)|\(?(?:[a-z]|[ivx]{1,4})\)|[a-z]\.))\s+(?=\S)")
-_OWN_LINE = re.compile(r"\s*(?:[A-Z][\w -]{0,24}:\s|\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d|>)")
-"""A field, a log entry or a quotation: never the rest of the line above."""
+_OWN_LINE = re.compile(r"\s*(?:[A-Z][\w -]{0,24}:\s|\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d|>|https?://\S+$)")
+"""A field, a log entry, a quotation or a link: never the rest of the line above."""
 _COLUMN_GAP = re.compile(r"[^\s.!?:] {3,}\S|\S\t+\S|\|.*\|")
 _WRAP_WIDTHS = range(40, 133)
 _WRAP_SLACK = 0.8
@@ -25,8 +26,15 @@ _WRAP_SLACK = 0.8
 
 def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     elements = read_plain(decode(data))
-    declared = re.match(r"(?:title|subject): *(.+)", elements[0].text, re.IGNORECASE) if elements else None
-    return outlined(format, elements, declared and declared[1])
+    return outlined(format, elements, _title(elements[0]) if elements else None)
+
+
+def _title(first: Element) -> str | None:
+    """The first line is surer than a heading further down, which is only inferred, unless it is a date or a field."""
+    if labelled := re.match(r"(?:title|subject): *(.+)", first.text, re.IGNORECASE):
+        return labelled[1]
+    line = first_line(first)
+    return line if first.label is Label.TEXT and not (_OWN_LINE.match(line) or iso_date(line)) else None
 
 
 def read_plain(text: str, find_headings: bool = True) -> list[Element]:
@@ -92,11 +100,15 @@ def _unwrapped(lines: Sequence[str]) -> str:
     runs = [[lines[0]]]
     for above, line in pairwise(lines):
         full = width in _WRAP_WIDTHS and _width(above) + 1 + len(line.split()[0]) > _WRAP_SLACK * width
-        if full and not _OWN_LINE.match(line):
+        if full and not _OWN_LINE.match(line) and not _is_dateline(line):
             runs[-1].append(line)
         else:
             runs.append([line])
     return "\n".join(map(join_lines, runs))
+
+
+def _is_dateline(line: str) -> bool:
+    return line[-1].isdigit() and not line.isdigit() and iso_date(line) is not None
 
 
 def _width(line: str) -> int:

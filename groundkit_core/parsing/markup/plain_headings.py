@@ -1,6 +1,7 @@
 """Finds the headings of a text that has no markup for them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from groundkit_core.parsing.document import Element, Label
@@ -10,6 +11,8 @@ RULE = re.compile(r"\s*([-=~*_#^+─═])(?: ?\1){2,}")
 
 _LONGEST_HEADING = 80
 _MOST_WORDS = 12
+_MOST_USES = 2
+"""A line that recurs more often, with no text under it, is something like `Back to top`."""
 _SHORTEST_PROSE = 60
 """Characters. A bare short line is a heading only above at least this much running text."""
 
@@ -22,6 +25,7 @@ _NOT_A_HEADING = re.compile(
     r"[.,;:。，、；：!！…]\W?$|://|\S@|\t|\S {3,}\S|[=|{}<>]|^[\w -]{1,24}: |^(?:dear|hi|hello|fig(?:ure|\.)|table)\b",
     re.IGNORECASE,
 )
+_DATELINE = re.compile(r"(?:last )?(?:updated|revised|published|posted|accessed)\b.*\d", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.!?。！？:]")
 
 
@@ -30,6 +34,7 @@ class Headings:
 
     def __init__(self, blocks: Sequence[Sequence[str]]) -> None:
         self.blocks = blocks
+        self.uses = Counter(lines[0] for lines in blocks if len(lines) == 1)
         self.styles: list[str] = []
         """Of the open sections, outermost first."""
 
@@ -87,22 +92,25 @@ class Headings:
 
     def leads_to_prose(self, index: int, style: str) -> bool:
         """Whether text follows, at once or under a subheading. Short lines in a row are a list or a table."""
+        recurs = self.uses[self.blocks[index][0]] > _MOST_USES
         for lines in self.blocks[index + 1 : index + 3]:
-            inner = _style(lines[0].strip()) if len(lines) == 1 else None
-            if inner is None:
-                if style.startswith("number") and _NUMBER.match(lines[0]) and len(lines) == 1:
-                    return False
-                return style != "bare" or sum(map(len, lines)) >= _SHORTEST_PROSE or _is_sentence(lines[-1])
-            if inner == style != "bare":
+            inner = _style(lines[0].strip())
+            if inner and (recurs or (inner == style != "bare" and len(lines) == 1)):
                 return False
+            if inner is None or len(lines) > 1:
+                return _can_head(style, lines)
         return False
 
 
-def _is_sentence(line: str) -> bool:
-    return bool(_SENTENCE_END.match(line[-1]))
+def _can_head(style: str, lines: Sequence[str]) -> bool:
+    if style.startswith("number"):
+        return not (_NUMBER.match(lines[0]) and len(lines) == 1)  # The next item of a list.
+    is_prose = sum(map(len, lines)) >= _SHORTEST_PROSE or _SENTENCE_END.match(lines[-1][-1])
+    return style != "bare" or bool(is_prose and not lines[0][0].islower())
 
 
 def _is_title(line: str) -> bool:
+    """Whether a text's first line can be its title."""
     plain = not re.search(r"[.,;:。]$|://|^\W|^(?:title|subject|date|dear|hi|hello)\b", line, re.IGNORECASE)
     return plain and len(line) <= LONGEST_TITLE and any(map(str.isalpha, line)) and not iso_date(line)
 
@@ -116,7 +124,7 @@ def _style(line: str) -> str | None:
     number = _NUMBER.match(line)
     words = line[number.end() :] if number else line
     capitals = words.isupper() and sum(map(str.isalpha, words)) > len(words) / 2 > 1
-    if not words[0].isalpha() or words[0].islower() or iso_date(line):
+    if not words[0].isalpha() or words[0].islower() or iso_date(line) or _DATELINE.match(line):
         return None
     if _NOT_A_HEADING.search(words.removesuffix(":") if capitals else words):
         return None

@@ -117,7 +117,7 @@ class _YamlReader:
     def entries(self) -> Iterator[tuple[list[Comment], yaml.Event]]:
         """The first event of each entry of the open collection, with the comments above it."""
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
-            yield self.comments_before(event.start_mark.line), event
+            yield self.comments_before(_line(event)), event
 
     def sequence(self, depth: int) -> Value:
         return [item for comments, event in self.entries() for item in (*comments, self.value(event, depth + 1))]
@@ -127,7 +127,7 @@ class _YamlReader:
         for comments, event in self.entries():
             key = self.value(event, depth + 1)
             if not isinstance(key, str):  # Legal, but in practice a template's `{{ name }}`.
-                raise yaml.MarkedYAMLError(problem_mark=event.start_mark)
+                raise yaml.YAMLError("a key is a collection")
             fields += [*_keyless(comments), ("" if key == "<<" else key, self.value(next(self.events), depth + 1))]
         return fields
 
@@ -138,6 +138,10 @@ class _YamlReader:
         self.read_to = (end, 0)
         gaps = [self.lines[line][column:], *self.lines[line + 1 : end]]
         return [Comment(found[0].rstrip()) for found in map(_COMMENT.search, gaps) if found]
+
+
+def _line(event: yaml.Event) -> int:
+    return event.start_mark.line if event.start_mark else 0
 
 
 def _keyless(comments: list[Comment]) -> list[tuple[str, Value]]:

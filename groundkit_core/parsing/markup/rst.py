@@ -14,11 +14,11 @@ from groundkit_core.parsing.decoding import decode
 from groundkit_core.parsing.document import ParsedDocument
 from groundkit_core.parsing.markup.flow import read_flow
 from groundkit_core.parsing.markup.outline import outlined
-from groundkit_core.parsing.markup.tags import translation
+from groundkit_core.parsing.markup.tags import script_text, translation
 from groundkit_core.parsing.markup.trees import Node, xml_safe
 from groundkit_core.parsing.options import ParseOptions
 
-MAX_LINE = 50_000
+MAX_LINE = 10_000
 """Characters, in a line or in an expanded substitution. docutils slows down with the square of a line's length."""
 
 _SETTINGS = {
@@ -80,9 +80,7 @@ class _AnyDirective(Directive):
         return [block]
 
 
-def _any_role(
-    name: str, raw: str, text: str, *_: Any, **__: Any
-) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+def _any_role(name: str, raw: str, text: str, *_: Any, **__: Any) -> tuple[list[Any], list[Any]]:
     """The text that a cross-reference shows: `title` of `title <target>`."""
     return [nodes.Text(re.sub(r"(?<=\S)\s+<[^<>]*>$", "", text).lstrip("~!"))], []
 
@@ -119,7 +117,7 @@ def _convert(source: nodes.Node, parent: Node, rank: int) -> None:
             if "underline too short" not in source.astext():
                 _convert(quoted, parent, rank)
     elif isinstance(source, nodes.Text | nodes.problematic | nodes.field_name | nodes.label | nodes.footnote_reference):
-        etree.SubElement(parent, "span").text = xml_safe(_spelling(source))
+        etree.SubElement(parent, "span").text = xml_safe(script_text(str(parent.tag), _spelling(source)))
     elif isinstance(source, nodes.Element) and not isinstance(source, _UNSEEN):
         if "system-messages" in source["classes"]:
             return

@@ -10,7 +10,7 @@ from groundkit_core.errors import DocumentError
 
 Node: TypeAlias = "etree._Element"
 
-MAX_DEPTH = 250
+MAX_DEPTH = 200
 """Elements within elements. Real pages stay under 100."""
 
 _TOO_DEEP = f"its elements nest past the limit of {MAX_DEPTH} levels; flatten it, or save it as PDF or text"
