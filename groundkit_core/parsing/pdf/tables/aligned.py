@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from groundkit_core.parsing.document import Box
 from groundkit_core.parsing.pdf.tables.columns import Columns, find_columns
 from groundkit_core.parsing.pdf.tables.grid import Slot
-from groundkit_core.parsing.pdf.tables.header import RULED, header_length, header_slots, lowest_phrases
+from groundkit_core.parsing.pdf.tables.header import header_length, header_slots, lowest_phrases
 from groundkit_core.parsing.pdf.tables.phrases import Line, bounds
 from groundkit_core.parsing.pdf.tables.rows import Placed, group_rows, place
-from groundkit_core.parsing.pdf.tables.ruling import Ruling
+from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, Ruling
 
 
-@dataclass(slots=True)
+@dataclass
 class Draft:
     """A grid read from alignment, which may yet prove to be no table."""
 
@@ -23,6 +24,18 @@ class Draft:
     box: Box
     dividers: int
     """How many rules and edges of shading run across it, those above and below included."""
+    full_dividers: int
+    """How many of those take its whole width."""
+
+    @cached_property
+    def split_rows(self) -> list[list[Slot]]:
+        """The body's rows that have more than one cell."""
+        return [row for row in self.rows if len(row) > 1]
+
+    @cached_property
+    def density(self) -> float:
+        """The share of the slots in those rows that hold text."""
+        return sum(map(len, self.split_rows)) / (len(self.split_rows) * len(self.columns))
 
     @property
     def slots(self) -> list[Slot]:
@@ -43,16 +56,24 @@ def draft(lines: Sequence[Line], ruling: Ruling) -> Draft:
     head = header_slots([columns.parted(line) for line in lines[:length]], columns, ruling)
     bands = [[place(body[0], columns)]]
     for upper, lower in pairwise(body):
-        if ruling.dividers.cover(upper.middle, lower.middle, left, right) > RULED:
+        if _divided(upper, lower, columns, ruling):
             bands.append([])
         bands[-1].append(place(lower, columns))
     first_row = max((slot.last_row + 1 for slot in head), default=0)
     rows = [_row_slots(row, number, columns) for number, row in enumerate(group_rows(bands, columns), first_row)]
     margin = 1.5 * lines[0].size
     edges = [(top - margin, lines[0].middle), (lines[-1].middle, bottom + margin)]
-    edges += [(lines[length - 1].middle, lines[length].middle)] if length else []
-    dividers = len(bands) - 1 + sum(ruling.dividers.cover(*edge, left, right) > RULED for edge in edges)
-    return Draft(head, rows, columns, box, dividers)
+    edges += [(upper.middle, lower.middle) for upper, lower in pairwise(lines)]
+    covers = [ruling.dividers.cover(*edge, left, right) for edge in edges]
+    return Draft(head, rows, columns, box, sum(c > RULED for c in covers), sum(c > FULL_WIDTH for c in covers))
+
+
+def _divided(upper: Line, lower: Line, columns: Columns, ruling: Ruling) -> bool:
+    """Whether a rule between two lines runs along most of the width or, as no underline does, across a gutter."""
+    strokes = ruling.dividers.between(upper.middle, lower.middle)
+    if any(len(columns.under(stroke.start, stroke.end)) > 1 for stroke in strokes):
+        return True
+    return ruling.dividers.cover(upper.middle, lower.middle, columns.extents[0][0], columns.extents[-1][1]) > RULED
 
 
 def _row_slots(lines: Sequence[Placed], row: int, columns: Columns) -> list[Slot]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from groundkit_core.parsing.pdf.tables.columns import Columns, find_columns
-from groundkit_core.parsing.pdf.tables.header import RULED, is_record
+from groundkit_core.parsing.pdf.tables.header import is_record
 from groundkit_core.parsing.pdf.tables.phrases import Line, bounds
-from groundkit_core.parsing.pdf.tables.ruling import Ruling
+from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, Ruling
 from groundkit_core.parsing.pdf.tables.wording import CAPTION, ENUMERATOR, NOTE, runs_on
 
 # Distances are of the white between two lines, in ems.
@@ -20,7 +20,7 @@ MOST_LABEL_LINES = 5
 def is_split(line: Line) -> bool:
     """Whether a line has several cells. A list item or a numbered caption does not."""
     phrases = line.phrases
-    if len(phrases) < 2:
+    if len(phrases) < 2 or (phrases[0].text[-1] == ":" and NOTE.fullmatch(phrases[0].text)):
         return False
     if len(phrases) > 2 or phrases[1].figure:
         return True
@@ -71,7 +71,7 @@ def _goes_on(lines: Sequence[Line], run: list[int], index: int, ruling: Ruling) 
     if crossing:
         snug = all(_gap(a, b) < 1.5 * CLOSE for a, b in pairwise([upper, *between, lower]))
         return in_step and snug and len(crossing) <= 2 and not crossing[-1].phrases[-1].text.endswith(".")
-    if len(records) > 1 and is_record(upper) and not is_record(lower):
+    if 2 * len(records) > max(len(recent), 2) and is_record(upper) and not is_record(lower):
         return not _heads_another(upper, between, lower, lines[index + 1 : index + 2], ruling)
     return (
         in_step
@@ -125,11 +125,15 @@ def _headings_above(above: Sequence[Line], core: Sequence[Line], columns: Column
     labels_end, data_start = columns.extents[0][1], columns.extents[1][0]
     taken, lower = 0, core[0]
     for count, line in enumerate(reversed(above[-6:]), 1):
-        closed = ruling.across.cover(line.middle, lower.middle, left, right) > 0.9
+        closed = ruling.across.cover(line.middle, lower.middle, left, right) > FULL_WIDTH
         headed = not is_record(core[0]) or taken > 0
+        if count == 1 and _is_banner(line, lower, left, right, ruling):
+            return 1
         if (closed and headed) or _gap(line, lower) > 1.5 * CLOSE or CAPTION.match(line.phrases[0].text):
             break
         if line.size > 1.3 * core[0].size or line.right > right + 4 * line.size:
+            break
+        if _is_title(line, lower, left, right, ruling) and line.left < data_start:
             break
         if line.left > labels_end - line.size and line.right > (labels_end + data_start) / 2:
             taken = count
@@ -141,8 +145,25 @@ def _headings_above(above: Sequence[Line], core: Sequence[Line], columns: Column
     return taken
 
 
+def _is_banner(line: Line, lower: Line, left: float, right: float, ruling: Ruling) -> bool:
+    """A heading on a shaded band as wide as the table, and directly on top of it."""
+    slack = 2 * line.size
+    return not CAPTION.match(line.phrases[0].text) and any(
+        abs(x0 - left) < slack and abs(x1 - right) < slack and y0 < line.middle < y1 < lower.middle < y1 + slack
+        for x0, y0, x1, y1 in ruling.fills
+    )
+
+
+def _is_title(line: Line, lower: Line, left: float, right: float, ruling: Ruling) -> bool:
+    """Centred on the whole table, and not underlined as a heading over columns is."""
+    centre = (line.left + line.right) / 2
+    return abs(centre - (left + right) / 2) < 1.5 * line.size and not ruling.across.crossing(
+        line.middle, lower.middle, centre
+    )
+
+
 def _is_roofed(line: Line, left: float, right: float, ruling: Ruling) -> bool:
-    return ruling.dividers.cover(line.top - line.size, line.middle, left, right) > 0.9
+    return ruling.dividers.cover(line.top - line.size, line.middle, left, right) > FULL_WIDTH
 
 
 def _starts_label(line: Line, lower: Line) -> bool:
@@ -154,7 +175,7 @@ def _starts_label(line: Line, lower: Line) -> bool:
 def _wrapped_below(below: Sequence[Line], core: Sequence[Line], columns: Columns, ruling: Ruling) -> int:
     """How many of the lines below a run finish its last row, or lie above its closing rule."""
     left, top, right, _ = bounds(core)
-    ruled = ruling.dividers.cover(top - core[0].size, core[-1].middle, left, right) > 0.9
+    ruled = ruling.dividers.cover(top - core[0].size, core[-1].middle, left, right) > FULL_WIDTH
     taken, upper = 0, core[-1]
     for count, line in enumerate(below, 1):
         first, last = columns.reach(line.phrases[0])
@@ -164,7 +185,7 @@ def _wrapped_below(below: Sequence[Line], core: Sequence[Line], columns: Columns
             break
         over = [p for near in (*core[-3:], upper) for p in near.phrases if p.overlaps(line.phrases[0])]
         wraps = over and not over[-1].figure and (first > 0 or runs_on(over[-1].text, line.phrases[0].text))
-        closed = ruled and ruling.dividers.cover(line.middle, line.bottom + line.size, left, right) > 0.9
+        closed = ruled and ruling.dividers.cover(line.middle, line.bottom + line.size, left, right) > FULL_WIDTH
         if closed or (wraps and taken == count - 1 and _gap(upper, line) < 0.6 * CLOSE):
             taken = count
         upper = line

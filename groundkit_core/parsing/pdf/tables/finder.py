@@ -1,6 +1,6 @@
 """Finds a sheet's tables: first those that are drawn, then those in the text that is left."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from groundkit_core.parsing.document import Box
@@ -9,9 +9,10 @@ from groundkit_core.parsing.pdf.tables.aligned import draft
 from groundkit_core.parsing.pdf.tables.blocks import blocks, is_split
 from groundkit_core.parsing.pdf.tables.found import FoundTable
 from groundkit_core.parsing.pdf.tables.grid import finish
+from groundkit_core.parsing.pdf.tables.header import is_record
 from groundkit_core.parsing.pdf.tables.lattice import Lattice
 from groundkit_core.parsing.pdf.tables.panes import panes
-from groundkit_core.parsing.pdf.tables.phrases import read_lines
+from groundkit_core.parsing.pdf.tables.phrases import Line, read_lines
 from groundkit_core.parsing.pdf.tables.ruling import Ruling
 from groundkit_core.parsing.pdf.tables.vetting import certainty, is_aligned_table, is_drawn_table
 
@@ -25,27 +26,37 @@ def find_tables(sheet: Sheet) -> list[FoundTable]:
     free = dict.fromkeys(span for span in sheet.spans if span.text.strip() and not _is_typed_rule(span))
     tables = []
     for lattice in sorted((Lattice(*frame) for frame in ruling.frames()), key=lambda lattice: _area(lattice.box)):
-        if table := _drawn_table(lattice, [span for span in free if _holds(lattice.box, span)], ruling):
+        if table := _drawn_table(lattice, free):
             tables.append(table)
             for span in table.spans:
                 del free[span]
     tables += _aligned_tables(list(free), sheet, ruling)
     for index, table in enumerate(tables):
-        if inside := [span for span in typed if _holds(table.box, span)]:
+        if inside := _within(table.box, typed):
             tables[index] = replace(table, spans=table.spans + inside)
             typed = [span for span in typed if span not in inside]
     return sorted(tables, key=lambda table: (table.box[1], table.box[0]))
 
 
-def _drawn_table(lattice: Lattice, spans: list[Span], ruling: Ruling) -> FoundTable | None:
-    if len(lattice.xs) < 3 or len(lattice.ys) < 3 or len(spans) < 2:
+def _drawn_table(lattice: Lattice, free: Collection[Span]) -> FoundTable | None:
+    if len(lattice.xs) < 3 or len(lattice.ys) < 3 or len(spans := _within(lattice.box, free)) < 2:
         return None
-    lattice.fill(spans)
+    left, top, right, bottom = lattice.box
+    reach = 4 * spans[0].size
+    above = _within((left, top - reach, right, top - 1), free)
+    lattice.fill(spans + lattice.take_header(read_lines(above)))
     lattice.drop_captions()
     if not is_drawn_table(lattice) or lattice.hides_columns():
         return None
+    if _goes_on_unruled(lattice, read_lines(_within((left, bottom + 1, right, bottom + reach), free))):
+        return None
     lattice.split_rows()
     return finish(lattice.slots, lattice.header_rows(), lattice.box, 1 - 2 * lattice.irregular / len(lattice.slots))
+
+
+def _goes_on_unruled(lattice: Lattice, below: Sequence[Line]) -> bool:
+    """Whether the grid is only the header of a table whose body has no walls."""
+    return len(lattice.ys) <= 4 and sum(map(is_record, below)) > 1
 
 
 def _aligned_tables(spans: list[Span], sheet: Sheet, ruling: Ruling) -> Iterator[FoundTable]:
@@ -67,8 +78,12 @@ def _stroke(span: Span) -> Box:
     return (span.left, middle, span.right, middle)
 
 
-def _holds(box: Box, span: Span) -> bool:
-    return box[0] <= (span.left + span.right) / 2 <= box[2] and box[1] <= (span.top + span.bottom) / 2 <= box[3]
+def _within(box: Box, spans: Iterable[Span]) -> list[Span]:
+    """The spans whose centres lie in a box."""
+    left, top, right, bottom = (2 * edge for edge in box)
+    return [
+        span for span in spans if top <= span.top + span.bottom <= bottom and left <= span.left + span.right <= right
+    ]
 
 
 def _area(box: Box) -> float:

@@ -7,13 +7,11 @@ from itertools import pairwise
 from groundkit_core.parsing.pdf.tables.columns import Columns
 from groundkit_core.parsing.pdf.tables.grid import Slot
 from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase, bounds
-from groundkit_core.parsing.pdf.tables.ruling import Ruling
+from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, Ruling
 from groundkit_core.parsing.pdf.tables.wording import YEAR
 
 TALLEST = 10
 """In lines."""
-RULED = 0.55
-"""The share of a width that a rule must run along to divide it; underlines leave out the gutters."""
 
 
 def is_record(line: Line) -> bool:
@@ -33,14 +31,16 @@ def header_length(lines: Sequence[Line], ruling: Ruling) -> int:
         if any(len(line.phrases) > 1 or line.left > (left + right) / 2 for line in top[: i + 1])
         and ruling.dividers.cover(upper.middle, lower.middle, _data_start(top[: i + 1], left), right) > RULED
     ]
-    full = [i for i in ruled if ruling.dividers.cover(lines[i - 1].middle, lines[i].middle, left, right) > 0.9]
+    full = [i for i in ruled if ruling.dividers.cover(lines[i - 1].middle, lines[i].middle, left, right) > FULL_WIDTH]
     if first_record is None:
         return next(iter(full or ruled), 0) or _styled_length(lines)
     if first_record + 1 in ruled and _names_columns(lines, first_record, full):
         return first_record + 1
     length = first_record
-    while length and _is_label(lines[length - 1], lines[first_record]) and length not in ruled:
+    while length and _is_label(lines[length - 1], lines[first_record]):
         length -= 1
+    if length and (closing := [i for i in ruled if length <= i <= first_record]):
+        length = closing[0]
     worded = [i for i in full if i < length and _starts_body(lines[i], left) and len(lines[i - 1].phrases) > 1]
     return next(iter(worded), length)
 
@@ -162,26 +162,32 @@ def _widen(heading: _Heading, line: list[_Heading], lower: list[_Heading], colum
     high = min((other.first - 1 for other in beside if other.first > heading.last), default=len(columns) - 1)
     floor = min((other.top for other in lower if other.shares_column(heading)), default=phrase.middle + 2 * phrase.size)
     underlines = ruling.across.crossing(phrase.middle, floor, phrase.centre)
-    if underlines and (under := columns.under(underlines[-1].start, underlines[-1].end)):
-        if low <= under[0] <= heading.first and heading.last <= under[-1] <= high:
+    for underline in reversed(underlines):
+        under = columns.under(underline.start, underline.end)
+        if under and low <= under[0] <= heading.first and heading.last <= under[-1] <= high:
             heading.first, heading.last = under[0], under[-1]
             return
-    if heading.first and lower and (underlines or _is_spanning(heading, line, lower)):
-        _centre(heading, low, high, line, columns)
+    beneath = [other for other in lower if other not in beside]
+    underlined = underlines and any(other.shares_column(heading) for other in beneath)
+    if heading.first and beneath and (underlined or _is_spanning(heading, line, lower, columns)):
+        first, last = _centred_over(heading, low, high, line, columns)
+        if sum(first <= other.first <= last for other in beneath) > 1:
+            heading.first, heading.last = first, last
 
 
-def _is_spanning(heading: _Heading, line: list[_Heading], lower: list[_Heading]) -> bool:
+def _is_spanning(heading: _Heading, line: list[_Heading], lower: list[_Heading], columns: Columns) -> bool:
     below = [other for other in lower if other.shares_column(heading)]
     if heading.first < heading.last:
         return not any(other.first <= heading.first and heading.last <= other.last for other in below)
-    if not below or not any(heading.phrases[0].overlaps(p) for p in below[-1].phrases):
+    left, right = columns.extents[heading.first]
+    if heading.phrases[0].right < left or right < heading.phrases[0].left:
         return True
     years = sum(other.phrases[0].figure for other in lower)
     return (heading.phrases[0].figure or years > 1) and 2 * len(line) <= len(lower)
 
 
-def _centre(heading: _Heading, low: int, high: int, line: list[_Heading], columns: Columns) -> None:
-    """Takes the widest free range of columns that the heading is centred over."""
+def _centred_over(heading: _Heading, low: int, high: int, line: list[_Heading], columns: Columns) -> tuple[int, int]:
+    """The widest free range of columns that the heading is centred over."""
     phrase = heading.phrases[0]
     neighbours = [
         abs(other.phrases[0].centre - phrase.centre) for other in line if other is not heading and other.first
@@ -193,13 +199,14 @@ def _centre(heading: _Heading, low: int, high: int, line: list[_Heading], column
             left, right = columns.extents[first][0], columns.extents[last][1]
             if right - left < widest and abs((left + right) / 2 - phrase.centre) < phrase.size + 0.05 * (right - left):
                 ranges.append((last - first, first, last))
-    if ranges:
-        _, heading.first, heading.last = max(ranges)
+    return max(ranges)[1:] if ranges else (heading.first, heading.last)
 
 
 def _wrapped_onto(heading: _Heading, lower: list[_Heading], ruling: Ruling) -> _Heading | None:
     """The heading below whose first line this one is."""
     below = min((other for other in lower if other.shares_column(heading)), key=lambda o: o.top, default=None)
     if below is None or heading.first < below.first or heading.last > below.last:
+        return None
+    if heading.first and below.top - heading.bottom > 2 * heading.phrases[0].size:
         return None
     return None if ruling.across.crossing(heading.bottom, below.top, heading.phrases[0].centre) else below

@@ -9,7 +9,7 @@ from groundkit_core.parsing.pdf.sheet import Span
 from groundkit_core.parsing.pdf.tables.columns import Columns, find_columns
 from groundkit_core.parsing.pdf.tables.grid import Slot
 from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase, joined, level, pieces, text_of
-from groundkit_core.parsing.pdf.tables.rows import holds_records, place, row_pitch, unruled_rows
+from groundkit_core.parsing.pdf.tables.rows import holds_records, place, unruled_rows, wrap_limit
 from groundkit_core.parsing.pdf.tables.ruling import Stroke, Strokes, clusters
 from groundkit_core.parsing.pdf.tables.wording import CAPTION, NOTE, YEAR
 
@@ -29,6 +29,25 @@ class Lattice:
         self.slots: list[Slot] = []
         self.irregular = 0
         """How many squares of the grid belong to an area that is no rectangle."""
+
+    def take_header(self, lines: Sequence[Line]) -> list[Span]:
+        """Adds a row for the headings that stand over the columns just above the frame, and returns their spans."""
+        phrases: list[Phrase] = []
+        top = self.ys[0]
+        for line in reversed(lines):
+            columns = [self._column(x) for phrase in line.phrases for x in (phrase.left + 1, phrase.right - 1)]
+            apart = columns[::2] == columns[1::2] and len(set(columns)) == len(line.phrases)
+            enough = len(line.phrases) >= max(2, 0 if phrases else len(self.xs) - 2)
+            if not apart or not enough or top - line.bottom > line.size or CAPTION.match(line.phrases[0].text):
+                break
+            phrases += line.phrases
+            top = line.top
+        if phrases:
+            self.down = Strokes([*self.down.all, *(Stroke(x, top, self.ys[0]) for x in self.xs)])
+            self.across = Strokes([*self.across.all, Stroke(self.ys[0], self.xs[0], self.xs[-1])])
+            self.ys.insert(0, top)
+            self.box = (self.xs[0], top, self.xs[-1], self.ys[-1])
+        return list(dict.fromkeys(span for phrase in phrases for span in phrase.spans))
 
     def fill(self, spans: Sequence[Span]) -> None:
         """Works out the cells, and puts the text of the spans in them."""
@@ -91,15 +110,18 @@ class Lattice:
         """Text that keeps to the columns of a row drawn without walls is in cells of its own."""
         if slot.column == slot.last_column:
             return [slot]
-        by_column: dict[int, list[Phrase]] = {}
-        for phrase in slot.phrases:
-            column = self._column(phrase.left + 1)
-            if column != self._column(phrase.right - 1):
-                return [slot]
-            by_column.setdefault(max(slot.column, min(column, slot.last_column)), []).append(phrase)
-        if len(by_column) < 2:
-            return [slot]
-        return [Slot(phrases, slot.row, slot.last_row, column, column) for column, phrases in by_column.items()]
+        parts: list[Slot] = []
+        for phrase in sorted(slot.phrases, key=lambda phrase: phrase.left):
+            first, last = (
+                max(slot.column, min(self._column(x), slot.last_column)) for x in (phrase.left + 1, phrase.right - 1)
+            )
+            if not parts or first > parts[-1].last_column:
+                parts.append(Slot([], slot.row, slot.last_row, first, last))
+            parts[-1].phrases.append(phrase)
+            parts[-1].last_column = max(last, parts[-1].last_column)
+        for part in parts:
+            part.phrases.sort(key=lambda phrase: phrase.middle)
+        return parts if len(parts) > 1 else [slot]
 
     def _unmerge_down(self, slot: Slot) -> list[Slot]:
         """Likewise down a column drawn without floors, where its lines do not read as one text."""
@@ -137,8 +159,12 @@ class Lattice:
             by_column.setdefault((slot.column, slot.last_column), []).extend(slot.phrases)
         for phrases in by_column.values():
             lines = [Line(group) for group in level(phrases)]
-            split = [line for line in lines if len(line.phrases) > 1 and line.phrases[-1].figure]
-            if len(split) >= max(2, len(lines) / 2) and len(find_columns(split)) > 1:
+            split = [line for line in lines if len(line.phrases) > 1]
+            if len(split) < 2 or len(columns := find_columns(split)) < 2:
+                continue
+            if sum(line.phrases[-1].figure for line in split) >= max(2, len(lines) / 2):
+                return True
+            if split[0] is lines[0] and not any(p.left < x < p.right for p in phrases for x in columns.borders):
                 return True
         return False
 
@@ -151,7 +177,7 @@ class Lattice:
                 by_row.setdefault(slot.row, []).append(slot)
         for row in sorted(by_row, reverse=True):
             lines = [place(Line(g), columns) for g in level(p for slot in by_row[row] for p in slot.phrases)]
-            if holds_records(lines) and len(rows := unruled_rows(lines, columns, row_pitch(lines))) > 1:
+            if holds_records(lines) and len(rows := unruled_rows(lines, columns, wrap_limit(lines))) > 1:
                 offsets = {p: i for i, group in enumerate(rows) for placed in group for p in placed.line.phrases}
                 self._divide(row, by_row[row], offsets, len(rows))
 

@@ -1,7 +1,7 @@
 """Parts a page where its text runs in columns, so that a table is not read across into the prose beside it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median
 
 from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase, bounds, level
@@ -21,32 +21,27 @@ def is_prose(phrase: Phrase) -> bool:
 def panes(lines: list[Line], ruling: Ruling) -> Iterator[list[Line]]:
     """The lines, regrouped into stretches that each hold one column of the page."""
     for margin in _margins(lines):
-        stretches = [list(group) for _, group in groupby(lines, key=lambda line: _crosses(line, margin, ruling))]
-        parted = [_parted(stretch, margin, ruling) for stretch in stretches]
-        if not any(parted):
-            continue
-        whole: list[Line] = []
-        for stretch, sides in zip(stretches, parted, strict=True):
-            if not sides:
-                whole += stretch
-                continue
-            before, left, right, after = sides
-            for pane in filter(None, (whole + before, left, right)):
-                yield from panes(pane, ruling)
-            whole = after
-        if whole:
-            yield from panes(whole, ruling)
-        return
+        parts: list[list[Line]] = [[]]
+        for crossed, group in groupby(lines, key=lambda line: _crosses(line, margin, ruling)):  # noqa: B023
+            stretch = list(group)
+            if not crossed and (sides := _sides(stretch, margin, ruling)):
+                parts += [*sides, []]
+            else:
+                parts[-1] += stretch
+        if len(parts) > 1:
+            for part in filter(None, parts):
+                yield from panes(part, ruling)
+            return
     yield lines
 
 
 def _margins(lines: Sequence[Line]) -> list[float]:
-    """Where a second column of the page may start: just left of text that has prose on one side."""
+    """Where a second column of the page may start: just left of text that has prose on one side, or follows a figure."""
     starts = sorted(
         right.left - right.size / 2
         for line in lines
-        for left, right in zip(line.phrases, line.phrases[1:], strict=False)
-        if not right.figure and (is_prose(left) or is_prose(right))
+        for left, right in pairwise(line.phrases)
+        if not right.figure and (left.figure or is_prose(left) or is_prose(right))
     )
     if not starts:
         return []
@@ -69,24 +64,18 @@ def _crosses(line: Line, margin: float, ruling: Ruling) -> bool:
     return any(rule.start < margin - reach and margin + reach < rule.end for rule in near)
 
 
-def _parted(
-    stretch: list[Line], margin: float, ruling: Ruling
-) -> tuple[list[Line], list[Line], list[Line], list[Line]] | None:
-    """The lines above, the two columns, and the lines below; or None where the margin parts cells of one table."""
-    if len(stretch) < PROSE_LINES or _crosses(stretch[0], margin, ruling):
+def _sides(stretch: list[Line], margin: float, ruling: Ruling) -> tuple[list[Line], list[Line]] | None:
+    """The two columns of the page, or None where the margin only parts the cells of one table."""
+    if len(stretch) < PROSE_LINES or len(ruling.dividers.crossing(stretch[0].top, stretch[-1].bottom, margin)) > 1:
         return None
     phrases = [phrase for line in stretch for phrase in line.phrases]
     left = [Line(group) for group in level(p for p in phrases if p.left < margin)]
     right = [Line(group) for group in level(p for p in phrases if p.left >= margin)]
-    if not left or not right:
+    if not left or not right or sum(line.phrases[0].figure for line in right) > 0.6 * len(right):
         return None
-    if sum(line.phrases[0].figure for line in right) > 0.6 * len(right):
-        return None
-    flows = _flows(left), _flows(right)
-    if not any(flows) or (not all(flows) and _in_step(left, right) if flows[1] else False):
-        return None
-    top, bottom = stretch[0].top, stretch[-1].bottom
-    return None if _is_ruled_across(top, bottom, margin, ruling) else ([], left, right, [])
+    if _flows(left) or (_flows(right) and not _in_step(left, right)):
+        return left, right
+    return (left, right) if _is_ruled_table(left, ruling) and _is_ruled_table(right, ruling) else None
 
 
 def _flows(lines: Sequence[Line]) -> bool:
@@ -109,5 +98,14 @@ def _in_step(labels: Sequence[Line], prose: Sequence[Line]) -> bool:
     return level_with >= 0.9 * len(labels) and figures < len(labels) / 2 and len(labels) < len(prose)
 
 
-def _is_ruled_across(top: float, bottom: float, margin: float, ruling: Ruling) -> bool:
-    return len(ruling.dividers.crossing(top, bottom, margin)) > 1
+def _is_ruled_table(lines: Sequence[Line], ruling: Ruling) -> bool:
+    """Whether one side has labels, figures and a rule of its own under both."""
+    records = [line for line in lines if line.phrases[-1].figure and not line.phrases[0].figure]
+    if len(records) < 2:
+        return False
+    left, top, right, bottom = bounds(records)
+    size = records[0].size
+    return any(
+        rule.start < left + size and right - size < rule.end
+        for rule in ruling.dividers.between(top - size, bottom + size)
+    )

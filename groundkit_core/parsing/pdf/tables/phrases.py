@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, chain
 from operator import attrgetter
 from typing import TypeVar
 
@@ -26,7 +26,7 @@ _BEFORE_CURRENCY = re.compile(rf"(?<=[\d)%—–-]) (?=[{CURRENCIES}])")
 _BETWEEN_FIGURES = re.compile(r"(?<=[\d)%]) (?=[-−]?\d)|(?<=\)) (?=\(\d)")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!,\d{3})\b|\d \d+/\d")
 _WIDTHS = dict.fromkeys(" .,:;'|!ijl", 0.5) | dict.fromkeys("()[]-/frtI", 0.65) | dict.fromkeys("%mwMW—", 1.6)
-"""Against a digit's width. Spans carry no boxes for their words, so a cut is placed by these."""
+"""Against a digit's width. They place a cut in a span whose spaces were not measured, as in OCR's."""
 
 
 @dataclass(slots=True, eq=False)
@@ -81,11 +81,20 @@ class Phrase:
         self.led = other.led
 
     def _edges(self) -> list[float]:
-        font = self.spans[0].font.lower()
-        widths = {} if "courier" in font or "mono" in font else _WIDTHS
-        offsets = [0.0, *accumulate(widths.get(mark, 1.3 if mark.isupper() and widths else 1) for mark in self.text)]
-        scale = (self.right - self.left) / offsets[-1]
-        return [self.left + offset * scale for offset in offsets]
+        """Where each character starts, and the last one ends."""
+        span = self.spans[0]
+        words = self.text.split(" ")
+        if self.text == span.text and len(span.spaces) == len(words) - 1 > 0:
+            ends = [self.left, *(span.left + x for space in span.spaces for x in space), self.right]
+            return [
+                start + (end - start) * i / max(len(word), 1)
+                for word, start, end in zip(words, ends[::2], ends[1::2], strict=True)
+                for i in range(len(word) + 1)
+            ]
+        fixed = "courier" in span.font.lower() or "mono" in span.font.lower()
+        widths = (1 if fixed else _WIDTHS.get(mark, 1.3 if mark.isupper() else 1) for mark in self.text)
+        offsets = [0.0, *accumulate(widths)]
+        return [self.left + offset * (self.right - self.left) / offsets[-1] for offset in offsets]
 
 
 class Line:
@@ -127,31 +136,52 @@ def read_lines(spans: Iterable[Span]) -> list[Line]:
 
 
 def pieces(span: Span) -> list[Phrase]:
-    """A span without its dot leaders, and cut between figures that were run together."""
+    """A span without its dot leaders, and cut where cells were run together."""
     text = span.text.strip()
     whole = Phrase(text, span.left, span.top, span.right, span.bottom, span.size, span.bold, [span], is_figure(text))
-    parts = [whole]
     if "...." in text or ". . ." in text or "……" in text:
-        parts = _split(whole, _LEADER) or [replace(whole, text="", figure=False)]
+        parts = _split(whole, _matches(_LEADER, text)) or [replace(whole, text="", figure=False)]
         parts[0].led = True
+    elif " " in text:
+        parts = _split(whole, _gutters(span))
+    else:
+        return [whole]
     return [piece for part in parts for piece in _figures(part)]
+
+
+def _gutters(span: Span) -> list[tuple[int, int]]:
+    """The spaces that are far wider than the span's others. In justified prose all are wide alike."""
+    widths = [end - start for start, end in span.spaces]
+    if not widths or max(widths) <= WORD_GAP * span.size or len(widths) != span.text.count(" "):
+        return []
+    least = max(WORD_GAP * span.size, 2 * min(widths) if len(widths) > 1 else 0)
+    spaces = [at for at, mark in enumerate(span.text) if mark == " "]
+    return [
+        (at, at + 1)
+        for at, width in zip(spaces, widths, strict=True)
+        if width > least and span.text[at - 1] not in ".:"
+    ]
 
 
 def _figures(phrase: Phrase) -> list[Phrase]:
     text = phrase.text
     if " " not in text or text[0].isalpha() or not all(w in CURRENCIES or is_figure(w) for w in text.split()):
         return [phrase]
-    amounts = _split(phrase, _BEFORE_CURRENCY)
+    amounts = _split(phrase, _matches(_BEFORE_CURRENCY, text))
     if _SPACED_THOUSANDS.search(text):
         return amounts
-    return [figure for amount in amounts for figure in _split(amount, _BETWEEN_FIGURES)]
+    return [figure for amount in amounts for figure in _split(amount, _matches(_BETWEEN_FIGURES, amount.text))]
 
 
-def _split(phrase: Phrase, separator: re.Pattern[str]) -> list[Phrase]:
-    bounds = [0, *(at for match in separator.finditer(phrase.text) for at in match.span()), len(phrase.text)]
-    if len(bounds) == 2:
+def _matches(pattern: re.Pattern[str], text: str) -> list[tuple[int, int]]:
+    return [match.span() for match in pattern.finditer(text)]
+
+
+def _split(phrase: Phrase, separators: Sequence[tuple[int, int]]) -> list[Phrase]:
+    if not separators:
         return [phrase]
-    parts = (phrase.part(start, end) for start, end in zip(bounds[::2], bounds[1::2], strict=True))
+    ends = [0, *chain.from_iterable(separators), len(phrase.text)]
+    parts = (phrase.part(start, end) for start, end in zip(ends[::2], ends[1::2], strict=True))
     return [part for part in parts if part.text]
 
 

@@ -38,13 +38,13 @@ def group_rows(bands: Sequence[Sequence[Placed]], columns: Columns) -> list[list
     """The rows of a body, which its rules and shading have cut into `bands`."""
     several = [holds_records(band) for band in bands]
     ruled = len(bands) > 2 and sum(several) <= len(bands) / 3
-    pitch = row_pitch([placed for band in bands for placed in band])
+    limit = wrap_limit([placed for band in bands for placed in band])
     rows = []
     for band, has_several in zip(bands, several, strict=True):
         if ruled and not has_several and not _is_section(band):
             rows.append(list(band))
         else:
-            rows += unruled_rows(band, columns, pitch)
+            rows += unruled_rows(band, columns, limit)
     return rows
 
 
@@ -63,22 +63,23 @@ def holds_records(band: Sequence[Placed]) -> bool:
     return len(starts) > 1 and len(after_blanks) >= len(starts) - 1
 
 
-def row_pitch(lines: Sequence[Placed]) -> float:
-    """The usual distance from the line before to a line that clearly starts a row."""
+def wrap_limit(lines: Sequence[Placed]) -> float:
+    """The step below which two lines are of one cell, in a table that sets its rows further apart than its lines."""
     pitches = [
         lower.line.middle - upper.line.middle
         for upper, lower in pairwise(lines)
         if len(lower.cells) > 1 and 0 in lower.cells and _opens(lower.cells[0][0])
     ]
-    return median(pitches) if pitches else 0.0
+    steps = [b.line.middle - a.line.middle for a, b in pairwise(lines) if not a.cells.keys().isdisjoint(b.cells)]
+    return min(TIGHT * median(pitches), 1.1 * min(steps)) if pitches and steps else 0.0
 
 
-def unruled_rows(lines: Sequence[Placed], columns: Columns, pitch: float) -> list[list[Placed]]:
+def unruled_rows(lines: Sequence[Placed], columns: Columns, limit: float) -> list[list[Placed]]:
     """Rows told from spacing and wording alone."""
     rows: list[list[Placed]] = []
     ends: dict[int, Phrase] = {}
     for placed in lines:
-        if rows and _continues(ends, rows[-1][-1].line, placed, columns, pitch):
+        if rows and _continues(ends, rows[-1][-1].line, placed, columns, limit):
             rows[-1].append(placed)
         else:
             rows.append([placed])
@@ -87,7 +88,7 @@ def unruled_rows(lines: Sequence[Placed], columns: Columns, pitch: float) -> lis
     return rows
 
 
-def _continues(ends: dict[int, Phrase], previous: Line, placed: Placed, columns: Columns, pitch: float) -> bool:
+def _continues(ends: dict[int, Phrase], previous: Line, placed: Placed, columns: Columns, limit: float) -> bool:
     """Whether a line belongs to the row above it, whose columns so far end in `ends`."""
     step, size = placed.line.middle - previous.middle, placed.line.size
     shared = {column: (ends[column], phrases[0]) for column, phrases in placed.cells.items() if column in ends}
@@ -104,7 +105,7 @@ def _continues(ends: dict[int, Phrase], previous: Line, placed: Placed, columns:
     upper, lower = shared[0]
     if upper.led or upper.text.endswith(":"):
         return False
-    tight = step < TIGHT * pitch and upper.bold == lower.bold
+    tight = step < limit and upper.bold == lower.bold
     if len(shared) > 1:
         return not placed.figures and (tight or all(runs_on(a.text, b.text) for a, b in shared.values()))
     if tight or runs_on(upper.text, lower.text):

@@ -14,6 +14,9 @@ JOINT = 1.6
 """The widest break that is mended. The underlines of neighbouring columns are further apart."""
 TOUCH = 3.0
 """Rules that come this close meet."""
+RULED = 0.55
+"""The share of a table's width that rules must run along to divide it; underlines leave out the gutters."""
+FULL_WIDTH = 0.9
 
 
 class Stroke(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 CURRENCIES = "$€£¥₹₩"
 _NUMBER = rf"[(\[]?[-+−–±<>≤≥~]? ?(?:[A-Z]{{0,2}}[{CURRENCIES}])? ?\(?[-−–]?[.,]?\d[\d.,'’ ]*(?:[eE][-+−]?\d+)?"
-_UNIT = rf"(?: ?(?:[%‰*†‡§¶)\]x×{CURRENCIES}]|bps|pts|pp|[kKMB]\b|\([a-z\d]{{1,2}}\)))*"
+_UNIT = rf"(?: ?(?:[%‰*†‡§¶)\]x×{CURRENCIES}]|bps|pts|pp|[mb]illion|[kKMB]\b|\([a-z\d]{{1,2}}\)))*"
 _BLANK = rf"[{CURRENCIES}]? ?\(?(?:[-–—−‒*†‡#]{{1,3}}|\.{{2,3}}|…|[nN][./]?[aAmM]\.?)\)? ?%?"
 _FIGURE = re.compile(rf"(?>{_NUMBER}){_UNIT}(?: ?(?:[-–—±/]|to)? ?(?>{_NUMBER}){_UNIT}){{0,3}}|{_BLANK}")
 _LONGEST_FIGURE = 40
