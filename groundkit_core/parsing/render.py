@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from groundkit_core.parsing.document import FURNITURE, HEADINGS, Cell, Element, Label, ParsedDocument
 
@@ -10,6 +11,7 @@ _INLINE_SYNTAX = re.compile(r"[\\`*\[]|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<![^\W_])_
 _BLOCK_SYNTAX = re.compile(r"^(?=#{1,6}(?:\s|$)|>|[-+](?:\s|$)|[-=|:][-=|: ]*$)|^\d{1,9}(?=[.)](?:\s|$))", re.M)
 _MARKDOWN_NUMBER = re.compile(r"\d{1,9}[.)]")
 _DEEPEST_HEADING = 6
+_FLOWING = (Label.TEXT, Label.LIST_ITEM)
 
 
 def to_markdown(document: ParsedDocument) -> str:
@@ -31,7 +33,7 @@ def _rejoined(elements: Sequence[Element]) -> Iterator[Element]:
     """Make one paragraph of those that a page or column break divided, unless something stands between them."""
     run: list[Element] = []
     for element in elements:
-        if run and not (element.continues and element.label is run[0].label is Label.TEXT):
+        if run and not (element.continues and element.label is run[0].label and element.label in _FLOWING):
             yield _joined(run)
             run = []
         run.append(element)
@@ -40,7 +42,7 @@ def _rejoined(elements: Sequence[Element]) -> Iterator[Element]:
 
 
 def _joined(run: Sequence[Element]) -> Element:
-    return run[0] if len(run) == 1 else Element(Label.TEXT, " ".join(element.text for element in run))
+    return run[0] if len(run) == 1 else replace(run[0], text=" ".join(element.text for element in run))
 
 
 def _block(element: Element, below_title: bool) -> str:

@@ -1,7 +1,8 @@
 """An open PDF: its lock, properties, bookmarks, images and looks, all of which liteparse leaves out."""
 
+import ctypes
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from itertools import starmap
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ import pypdfium2.raw as raw
 
 from groundkit_core.errors import DocumentError
 from groundkit_core.parsing.document import Box
-from groundkit_core.parsing.pdf.boxes import intersection
+from groundkit_core.parsing.pdf.boxes import intersection, union
 from groundkit_core.parsing.pdf.sheet import Bookmark, Sheet
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 DEEPEST_FORM = 8
 """Forms within forms that are searched for images."""
+_UNIT_SQUARE = (0.0, 0.0, 1.0, 1.0)
 _IMAGE_OBJECT = re.compile(rb"/Subtype\s*/Image\b")
 """The dictionary of a stream is never compressed or encrypted, so the file's bytes show its images."""
 
@@ -99,10 +101,29 @@ def _image_bounds(parent: Any, count: Callable[..., int], child: Callable[..., A
         drawn = child(parent, index)
         kind = raw.FPDFPageObj_GetType(drawn)
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
-            yield _matrix(drawn).on_rect(0, 0, 1, 1)
+            yield from _placed(drawn, [_UNIT_SQUARE])
         elif kind == raw.FPDF_PAGEOBJ_FORM and depth:
-            for bounds in _image_bounds(drawn, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject, depth - 1):
-                yield _matrix(drawn).on_rect(*bounds)
+            yield from _placed(
+                drawn, _image_bounds(drawn, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject, depth - 1)
+            )
+
+
+def _placed(drawn: Any, contents: Iterable[Box]) -> Iterator[Box]:
+    """What shows of an object's contents, once they are moved to its place and cropped."""
+    for bounds in contents:
+        shown: Box | None = _matrix(drawn).on_rect(*bounds)
+        clip = raw.FPDFPageObj_GetClipPath(drawn)
+        for path in range(raw.FPDFClipPath_CountPaths(clip)):
+            corners = [_corner(clip, path, at) for at in range(raw.FPDFClipPath_CountPathSegments(clip, path))]
+            shown = intersection(shown, union(corners)) if shown and corners else shown
+        if shown:
+            yield shown
+
+
+def _corner(clip: Any, path: int, index: int) -> Box:
+    x, y = ctypes.c_float(), ctypes.c_float()
+    raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, path, index), x, y)
+    return x.value, y.value, x.value, y.value
 
 
 def _matrix(drawn: Any) -> pdfium.PdfMatrix:

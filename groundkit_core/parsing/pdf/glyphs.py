@@ -9,10 +9,9 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from groundkit_core.parsing.pdf.faces import face
+from groundkit_core.parsing.pdf.runs import ASCENT, DESCENT
 from groundkit_core.parsing.pdf.sheet import Span
 
-ASCENT, DESCENT = 0.9, 0.25
-"""Ems above and below the baseline, which are given to every font alike."""
 WIDEST_SPACE = 0.6
 """Ems."""
 _LINE_END_HYPHENS = {0x02: "-", 0xFFFE: "-"}
@@ -25,7 +24,7 @@ def close_up(page: pdfium.PdfPage, spans: Iterable[Span]) -> None:
         text = textpage.get_text_range()
     for span in spans:
         if found := re.search(" ?".join(map(re.escape, span.text.split())), text):
-            span.text = found[0]
+            span.text, span.spaces = found[0], ()
 
 
 def spans_from_glyphs(page: pdfium.PdfPage, to_sheet: Callable[[float, float], tuple[float, float]]) -> list[Span]:

@@ -42,9 +42,8 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     pages = [_page(reading, layout) for reading, layout in zip(readings, arrangement.pages, strict=True)]
     if options.layout_models != "off":
         elements, pages = _with_models(elements, pages, data, file.password, options)
-    cover = next((page.blocks for page in arrangement.pages if any(block.lines for block in page.blocks)), [])
     date = iso_date(created) or declared_date(elements)
-    return ParsedDocument(format, tuple(elements), tuple(pages), find_title(title, cover), date)
+    return ParsedDocument(format, tuple(elements), tuple(pages), find_title(title, arrangement.pages), date)
 
 
 def _first_readings(file: PdfFile) -> Iterator[Reading]:

@@ -5,20 +5,18 @@ costs a third as much again as the extraction itself.
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import pairwise
 from typing import Any
 
 from liteparse import LiteParse
 
 from groundkit_core import heartbeat
 from groundkit_core.errors import DocumentError
-from groundkit_core.parsing.pdf.faces import face
 from groundkit_core.parsing.pdf.file import PdfFile, sheet_matrix
 from groundkit_core.parsing.pdf.glyphs import close_up, spans_from_glyphs
+from groundkit_core.parsing.pdf.runs import has_false_spaces, is_inflated, resize_notes, span_of
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 
 BATCH_PAGES = 100
@@ -26,17 +24,9 @@ BATCH_PAGES = 100
 NO_PAGE_LIMIT = 2**31
 THICKEST_RULE = 3.0
 """Points. A filled rectangle is a rule up to this, and shading above it."""
-MOST_SPACES = 11
-"""A run with more is prose, not table cells that were run together, and its spaces are not worth measuring."""
-TALLEST_BOX = 3.0
-"""Ems. A line's box is taller only if its font declares a false height, or a false size."""
 
 _HEADING_TAG = re.compile(r"H(\d?)")
-_PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
-"""Ligatures, Arabic letter shapes and radicals: glyphs that stand for ordinary letters, and that no query holds."""
-_SPACE_CODES = (32, 3, 0)
-"""The space in most encodings, in most TrueType fonts, and where PDFium has inferred one."""
-_WHITE = "ffffffff"
+_WHITE, _CLEAR = "ffffffff", "00000000"
 
 
 def read_sheets(data: bytes, password: str | None = None) -> Iterator[Sheet]:
@@ -103,15 +93,14 @@ def _sheet(page: Any, file: PdfFile, turn: int = 0) -> Sheet:
     ranks = _tagged_headings(tree.roots) if tree else {}
     sheet = Sheet(page.page_num, page.width, page.height, [], turn=turn)
     letter_spaced, inflated = [], 0
-    for item in page.text_items:
-        if not (text := item.text.strip()):
-            continue
-        span = _span(item, text, ranks)
-        sheet.spans.append(span)
-        if text.isupper() and _has_false_spaces(text, item.char_codes):
-            letter_spaced.append(span)
-        if span.bottom - span.top > TALLEST_BOX * span.size and not span.angle:
-            inflated += len(text.split()) > 1 and bool(item.char_codes)
+    for run in page.text_items:
+        if text := run.text.strip():
+            span = span_of(run, text, ranks.get(run.mcid, 0) if ranks else 0)
+            sheet.spans.append(span)
+            inflated += is_inflated(run, span)
+            if text.isupper() and has_false_spaces(run, text):
+                letter_spaced.append(span)
+    resize_notes(sheet.spans)
     if inflated > 1:
         with file.page(sheet) as glyphs:
             sheet.spans = spans_from_glyphs(glyphs, sheet_matrix(glyphs, sheet).on_point)
@@ -121,34 +110,6 @@ def _sheet(page: Any, file: PdfFile, turn: int = 0) -> Sheet:
     _add_drawings(sheet, page.vector_graphics)
     heartbeat.beat()
     return sheet
-
-
-def _span(item: Any, text: str, ranks: dict[int, int]) -> Span:
-    if not text.isascii():
-        text = _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
-    left, top, width, height, rotation = item.x, item.y, item.width, item.height, item.rotation
-    font, bold, italic = face(item.font_name, item.font_weight)
-    angle = _angle(rotation) if rotation else 0
-    size = item.font_height or height
-    if not angle and (size > 2 * height or (size < height / 2 and width > 1.5 * size * len(text))):
-        size = height  # Bitmap fonts declare sizes in units of their own.
-    rank = ranks.get(item.mcid, 0) if ranks else 0
-    color = item.fill_color or ""
-    span = Span(text, left, top, left + width, top + height, max(size, 1.0), font, bold, italic, color, angle, rank)
-    if not angle and 0 < text.count(" ") <= MOST_SPACES:
-        span.spaces = tuple([(a.x + a.width - left, b.x - left) for a, b in pairwise(item.words)])
-    return span
-
-
-def _has_false_spaces(text: str, codes: list[int]) -> bool:
-    """Whether the text has more spaces than its glyphs account for. `codes` may cover only its beginning."""
-    return text.count(" ", 0, len(codes)) > sum(map(codes.count, _SPACE_CODES))
-
-
-def _angle(rotation: float) -> int:
-    """Degrees, snapped to a right angle within the slant of a crooked scan."""
-    nearest = round(rotation / 90) * 90
-    return (nearest if abs(rotation - nearest) < 5 else round(rotation)) % 360
 
 
 def _tagged_headings(roots: Sequence[Any]) -> dict[int, int]:
@@ -178,11 +139,11 @@ def _add_drawings(sheet: Sheet, graphics: Any) -> None:
         elif width > THICKEST_RULE < height and shape.fill:
             color = shape.fill_color
             edges = ((True, top), (True, top + height), (False, left), (False, left + width))
-            outlines.update([(color, flat, round(at * 4 + slack)) for flat, at in edges for slack in (-0.5, 0.5)])
-            if color != _WHITE:
+            outlines.update([(color, flat, int(at * 4 + slack)) for flat, at in edges for slack in (-0.2, 0.2)])
+            if color not in (_WHITE, _CLEAR):
                 sheet.fills.append((left, top, left + width, top + height))
     for line in graphics.lines:
         x1, y1, x2, y2 = line.x1, line.y1, line.x2, line.y2
         flat = abs(x2 - x1) > abs(y2 - y1)
-        if line.stroke or (line.fill_color, flat, round((y1 if flat else x1) * 4)) not in outlines:
+        if line.stroke or (line.fill_color, flat, int((y1 if flat else x1) * 4)) not in outlines:
             sheet.rules.append((min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)))

@@ -6,20 +6,17 @@ from dataclasses import dataclass
 from groundkit_core import heartbeat
 from groundkit_core.parsing.document import Element, Label
 from groundkit_core.parsing.pdf.layout.blocks import Block
+from groundkit_core.parsing.pdf.layout.body import body_styles
 from groundkit_core.parsing.pdf.layout.breaks import link_continuations
 from groundkit_core.parsing.pdf.layout.furniture import find_furniture
 from groundkit_core.parsing.pdf.layout.hyphens import Speller
 from groundkit_core.parsing.pdf.layout.levels import set_levels
-from groundkit_core.parsing.pdf.layout.lines import Style
-from groundkit_core.parsing.pdf.layout.page import PageLayout, body_style, lay_out_page
+from groundkit_core.parsing.pdf.layout.page import PageLayout, lay_out_page
 from groundkit_core.parsing.pdf.layout.roles import code_text, label_lists
 from groundkit_core.parsing.pdf.sheet import Bookmark, Sheet
 
-SAMPLED_PAGES = 40
-"""Pages, spread over the document, from which its body style is taken."""
 TITLE_SIZE = 1.15
 """How much larger than every other heading a title is."""
-_NO_TEXT = Style(10.0, False, False, "", "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +33,8 @@ def arrange(sheets: Sequence[Sheet]) -> list[Element]:
 
 def lay_out(sheets: Sequence[Sheet], bookmarks: Sequence[Bookmark] = ()) -> Arrangement:
     """As `arrange`, with the help of the file's outline, and with what was learnt about each page."""
-    sample = sheets[:: len(sheets) // SAMPLED_PAGES + 1]
-    body = body_style(span for sheet in sample for span in sheet.spans) or _NO_TEXT
     pages = []
-    for sheet, furniture in zip(sheets, find_furniture(sheets), strict=True):
+    for sheet, furniture, body in zip(sheets, find_furniture(sheets), body_styles(sheets), strict=True):
         pages.append(lay_out_page(sheet, furniture, body))
         heartbeat.beat()
     blocks = [block for page in pages for block in page.blocks]

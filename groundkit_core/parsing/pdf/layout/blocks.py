@@ -151,7 +151,7 @@ def _begins(run: list[Line], upper: Line, line: Line, block: Block) -> bool:
         return True
     short = _left_room(upper, line, block)
     closed = ends_sentence(upper.text)
-    if ORDINAL.match(text) or BULLET.match(text) or SECTION_NUMBER.match(text) or _opens_note(line):
+    if ORDINAL.match(text) or BULLET.match(text) or SECTION_NUMBER.match(text) or _opens_note(line) or text[0] == "*":
         outdented = line.left < upper.left - INDENT * em
         sibling = len(run) == 1 and _marked(upper) and abs(line.left - upper.left) < INDENT * em
         if short or closed or outdented or sibling or _stands_out(upper, line):

@@ -42,7 +42,7 @@ def _paragraph_goes_on(first: Block, second: Block) -> bool:
         return False
     if second.text[0].islower():
         return len(first.text) >= SHORTEST_FULL_LINE
-    full = len(last.text) >= SHORTEST_FULL_LINE and last.right > first.right - 0.1 * (first.right - first.left)
+    full = len(last.text) >= SHORTEST_FULL_LINE and last.right > first.right - 0.25 * (first.right - first.left)
     return full and (len(first.lines) > 1 or len(last.text) > 3 * SHORTEST_FULL_LINE) and last.style == second.style
 
 

@@ -47,7 +47,7 @@ def _could_head(block: Block) -> bool:
         return False
     if block.lines[-1].refers or not _WORD.search(text) or BULLET.match(text):
         return False
-    return not (_NOT_A_HEADING.search(text) or CONTENTS_ENTRY.search(text) or (text[-4:].isdigit() and iso_date(text)))
+    return not (_NOT_A_HEADING.search(text) or CONTENTS_ENTRY.search(text) or (len(text) < 20 and iso_date(text)))
 
 
 def _type_evidence(block: Block, body: Style, sheet: Sheet) -> float:
@@ -89,9 +89,11 @@ def _wording_evidence(block: Block) -> float:
     evidence = 0.0
     if DIVISION.fullmatch(text.rstrip(".")):
         return 1.5
-    if DIVISION.match(text) or (number and "." in number[1]):
+    if number and "." in number[1] and text[number.end()].isupper() and len(block.lines) == 1:
+        evidence += 1.5
+    elif DIVISION.match(text) or (number and "." in number[1]):
         evidence += 1.0
-    elif number:
+    elif number or _in_title_case(text):
         evidence += 0.5
     if text[0].islower() and not ORDINAL.match(text):
         evidence -= 1.5
@@ -102,6 +104,11 @@ def _wording_evidence(block: Block) -> float:
     if 2 * sum(map(str.isalpha, text)) < len(text):
         evidence -= 1.0
     return evidence - 0.5 * (len(text) > LONGEST_HEADING / 2)
+
+
+def _in_title_case(text: str) -> bool:
+    words = [word for word in text.split() if len(word) > 3]
+    return 0 < len(words) < 10 and all(word[0].isupper() for word in words) and not (text.isupper() or "," in text)
 
 
 def _place_evidence(block: Block, before: Block | None, after: Block | None, sheet: Sheet, body: Style) -> float:
@@ -139,5 +146,5 @@ def _is_running_head(block: Block, before: Block | None, after: Block, sheet: Sh
     if block.bottom > 0.085 * sheet.height or block.style.size > 1.25 * body.size:
         return False
     abreast = any(other and abs(other.top - block.top) < block.style.size for other in (before, after))
-    numbered = block.lines[0].spans[0].text.isdigit() and not block.style.bold
-    return abreast or numbered or block.style.size < 0.95 * body.size
+    modest = block.lines[0].spans[0].text.isdigit() or block.style.size < 0.95 * body.size
+    return abreast or (modest and not block.style.bold)

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ MOST_ABREAST = 60
 """Lines of one band that a span is tried against, which keeps a map of ten thousand labels linear."""
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+_ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _LEFT_TO_RIGHT = re.compile("[A-Za-z0-9]")
 
 
@@ -122,14 +123,19 @@ _right = attrgetter("right")
 
 def _level(line: Line, span: Span) -> bool:
     """Whether the span goes on at the line's height. An initial that is several lines tall joins the first."""
-    if span.left < line.right - 1.5 * span.size and span.right < line.right:
-        return False
     main = line.main
+    if span.left < line.right - 1.5 * span.size and span.right < line.right and not _is_script(span, main):
+        return False
     if main.size > 2 * span.size and len(main.text) == 1:
         return abs(span.top - main.top) < span.size
     return abs(span.top + span.bottom - main.top - main.bottom) <= 1.1 * max(main.size, span.size) and (
         min(span.bottom, main.bottom) > max(span.top, main.top)
     )
+
+
+def _is_script(span: Span, main: Span) -> bool:
+    """Whether the span is small enough to be raised or lowered text within the line of `main`."""
+    return span.size < 0.85 * main.size and len(span.text) < 12
 
 
 def _numbers(line: Line, span: Span, gap: float) -> bool:
@@ -170,23 +176,37 @@ def _text(spans: list[Span], mirrored: bool) -> str:
     if mirrored:
         return " ".join(_in_logical_order([span.text for span in spans]))
     parts = [spans[0].text]
-    for before, span in pairwise(spans):
+    before = spans[0]
+    for span in spans[1:]:
+        if span.right < before.right - span.size and " " in before.text:
+            parts[-1] = _spliced(parts[-1], before, span)
+            continue
         initial = before.size > 2 * span.size and len(before.text) == 1 and before.text.isalpha()
         touching = initial or span.left - before.right < KERNING * min(span.size, before.size)
         if not touching or _kept_apart(before, span, first=before is spans[0]):
             parts.append(" ")
         parts.append(span.text)
+        before = span
     text = "".join(parts)
     if not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > len(text):
         return " ".join(_in_logical_order([span.text for span in reversed(spans)]))
     return text
 
 
+def _spliced(text: str, host: Span, script: Span) -> str:
+    """Put raised text, which the file drew apart from its line, at the end of the nearest word of that line."""
+    estimate = len(text) * (script.left - host.left) / max(host.right - host.left, 1.0)
+    ends = [space.start() for space in re.finditer(" ", text)]
+    fitting = [end for end in ends if script.text not in _ORDINAL_ENDINGS or text[end - 1].isdigit()]
+    end = min(fitting or ends, key=lambda end: abs(end - estimate))
+    return text[:end] + " " * (text[end - 1].isdigit() and script.text[0].isdigit()) + script.text + text[end:]
+
+
 def _kept_apart(before: Span, span: Span, first: bool) -> bool:
     """A note's number stays apart from its text, and a raised digit from the number before it."""
-    if first and before.size < 0.85 * span.size and before.text.isdigit():
+    if first and _is_script(before, span) and before.text.isdigit():
         return True
-    return span.size < 0.85 * before.size and before.text[-1].isdigit() and span.text[0].isdigit()
+    return _is_script(span, before) and before.text[-1].isdigit() and span.text[0].isdigit()
 
 
 def _in_logical_order(texts: list[str]) -> Iterator[str]:

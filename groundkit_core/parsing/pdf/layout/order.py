@@ -86,8 +86,8 @@ def _reads_across(columns: list[list[Block]]) -> bool:
     labels, values = columns[0], columns[1]
     if len(labels) < 2 or any(block.label is not Label.TEXT for block in labels):
         return False
-    tops = sorted(block.top for block in values)
-    level = sum(bisect(tops, block.top + 4) > bisect(tops, block.top - 4) for block in labels)
+    marks = sorted(mark for block in values for mark in (block.top, (block.top + block.bottom) / 2))
+    level = sum(bisect(marks, (block.top + block.bottom) / 2 + 1) > bisect(marks, block.top - 4) for block in labels)
     brief = sum(len(block.text) < 60 for block in labels)
     return min(level, brief) >= 0.75 * len(labels)
 

@@ -1,9 +1,8 @@
 """One sheet as blocks in reading order, and how sure that reading is."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean, median
+from statistics import fmean
 
 from groundkit_core.parsing.document import Box, Label
 from groundkit_core.parsing.pdf.boxes import area, shared_area
@@ -12,14 +11,16 @@ from groundkit_core.parsing.pdf.layout.headings import label_headings
 from groundkit_core.parsing.pdf.layout.lines import RIGHT_TO_LEFT, Line, Style, build_lines
 from groundkit_core.parsing.pdf.layout.order import reading_order
 from groundkit_core.parsing.pdf.layout.pictures import gather_pictures
-from groundkit_core.parsing.pdf.layout.roles import attach_captions, label_footnotes, label_paragraph
+from groundkit_core.parsing.pdf.layout.roles import (
+    attach_captions,
+    drawn_bullets,
+    join_listings,
+    label_footnotes,
+    label_paragraph,
+)
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 from groundkit_core.parsing.pdf.tables import find_tables
 
-LONG_LINE = 40
-"""Characters. Lines this long are running text, and say more about the body's style than labels and figures do."""
-ENOUGH_PROSE = 600
-"""Characters of running text with which a page sets its own body style, as an appendix or an exhibit may."""
 SCRAP = 25
 """Characters. Text in blocks shorter than this is often a table, chart or formula that was not recognised."""
 
@@ -39,28 +40,11 @@ class PageLayout:
         return round(left, 1), round(top, 1), round(right, 1), round(bottom, 1)
 
 
-def body_style(spans: Iterable[Span], least: int = 1) -> Style | None:
-    """The style that most running text is in, if there are `least` characters of it."""
-    characters: Counter[tuple[float, bool, bool, str, str]] = Counter()
-    for span in spans:
-        length = len(span.text)
-        characters[span.size, span.bold, span.italic, span.font, span.color] += (
-            length if length > LONG_LINE else length / 8
-        )
-    if not characters or characters.total() < least:
-        return None
-    size, bold, italic, font, color = max(characters, key=characters.__getitem__)
-    if not font:  # No two lines of OCR measure the same.
-        size = median(key[0] for key in characters)
-    return Style(round(size * 2) / 2, bold, italic, font, color)
-
-
-def lay_out_page(sheet: Sheet, furniture: dict[Label, list[Span]], document_body: Style) -> PageLayout:
+def lay_out_page(sheet: Sheet, furniture: dict[Label, list[Span]], body: Style) -> PageLayout:
     aside = {span for spans in furniture.values() for span in spans}
     tables = find_tables(replace(sheet, spans=[span for span in sheet.spans if span not in aside]))
     aside.update(span for table in tables for span in table.spans)
     spans = [span for span in sheet.spans if span not in aside]
-    body = _page_body(spans, document_body)
     mirrored = _reads_right_to_left(spans)
     facing = _mirror_sheet(sheet) if mirrored else sheet
 
@@ -68,7 +52,7 @@ def lay_out_page(sheet: Sheet, furniture: dict[Label, list[Span]], document_body
         return build_lines([_mirror_span(span, sheet) for span in of] if mirrored else of, mirrored)
 
     grids = [Block(Label.TABLE, *(_mirror(t.box, sheet) if mirrored else t.box), cells=t.cells) for t in tables]
-    blocks = stack_lines(lines([span for span in spans if not span.angle]))
+    blocks = stack_lines(lines([span for span in spans if not span.angle] + drawn_bullets(spans, sheet)))
     blocks += [Block.of(lines([span])) for span in spans if span.angle]
     blocks = gather_pictures(facing, blocks, [grid.box for grid in grids], body.size) + grids
     blocks = _read(blocks, facing, body)
@@ -83,14 +67,6 @@ def lay_out_page(sheet: Sheet, furniture: dict[Label, list[Span]], document_body
     return PageLayout(sheet, blocks, mirrored, score, fmean(table.score for table in tables) if tables else None)
 
 
-def _page_body(spans: Sequence[Span], document_body: Style) -> Style:
-    """A page of footnotes or small print keeps the document's body style, or ordinary text would stand out on it."""
-    own = body_style(spans, ENOUGH_PROSE)
-    if own is None or (own.size < document_body.size and own.font == document_body.font):
-        return document_body
-    return own
-
-
 def _read(blocks: list[Block], sheet: Sheet, body: Style) -> list[Block]:
     """Order the blocks, cut them into paragraphs and label those. Footnotes come last."""
     label_footnotes(blocks, sheet, body)
@@ -102,6 +78,7 @@ def _read(blocks: list[Block], sheet: Sheet, body: Style) -> list[Block]:
         for part in parts if len(parts) > 1 else ():
             label_paragraph(part, body)
         text += parts
+    text = join_listings(text)
     label_headings(text, sheet, body)
     notes = reading_order([block for block in blocks if block.label is Label.FOOTNOTE])
     return attach_captions(text) + [replace(part, label=Label.FOOTNOTE) for note in notes for part in paragraphs(note)]

@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from groundkit_core.parsing.document import Label
+from groundkit_core.parsing.document import FURNITURE, Label
 from groundkit_core.parsing.pdf.boxes import near, side_by_side
 from groundkit_core.parsing.pdf.layout.blocks import Block
 from groundkit_core.parsing.pdf.layout.lines import Style
 from groundkit_core.parsing.pdf.layout.markers import BULLET, CAPTION, CONTENTS_ENTRY, FOOTNOTE, ORDINAL
-from groundkit_core.parsing.pdf.sheet import Sheet
+from groundkit_core.parsing.pdf.sheet import Sheet, Span
 
 SMALL_PRINT = 0.93
 """Footnotes are set at most this large, relative to the body."""
 CAPTION_REACH = 40.0
 """Points between a caption and its table or picture."""
 LONGEST_CAPTION = 1000
+MOST_BULLETS = 200
+"""More dots than this on a page are the points of a chart."""
 LIST_INDENT = 6.0
 """Points by which a nested list is set in, at the least."""
 
@@ -79,6 +82,33 @@ def _is_formula(block: Block) -> bool:
     return in_words < (0.4 if math else 0.2)
 
 
+def join_listings(blocks: Sequence[Block]) -> list[Block]:
+    """One block for each listing, which blank lines and indents have broken up."""
+    joined: list[Block] = []
+    for block in blocks:
+        if (
+            joined
+            and block.label is joined[-1].label is Label.CODE
+            and near(joined[-1].box, block.box, CAPTION_REACH / 2)
+        ):
+            joined[-1] = Block.of([*joined[-1].lines, *block.lines], Label.CODE)
+        else:
+            joined.append(block)
+    return joined
+
+
+def drawn_bullets(spans: Sequence[Span], sheet: Sheet) -> list[Span]:
+    """A span for each small dot that is drawn just before a line. Browsers print their bullets so."""
+    dots = [box for box in sheet.pictures if 1.5 < box[2] - box[0] < 8 and abs(box[2] - box[0] - box[3] + box[1]) < 0.5]
+    bullets: dict[Span, Span] = {}
+    for left, top, right, bottom in dots if len(dots) < MOST_BULLETS else ():
+        level = [span for span in spans if span.top < top and bottom < span.bottom and span.right > left - span.size]
+        first = min(level, key=lambda span: span.left, default=None)
+        if first and 0 < first.left - right < 2 * first.size and first.size > 2 * (right - left):
+            bullets[first] = replace(first, text="•", left=left, right=right, spaces=())
+    return list(bullets.values())
+
+
 def code_text(block: Block) -> str:
     """The lines with their indentation, which the page gives as distance."""
     first = block.lines[0]
@@ -89,10 +119,18 @@ def code_text(block: Block) -> str:
 def label_lists(blocks: Sequence[Block]) -> None:
     """Label the paragraphs that open with a bullet or an ordinal, and take it off their text. Indents give depth."""
     indents: list[float] = []
+    previous: Block | None = None
     for block in blocks:
+        if block.continues and block.lines and previous and previous.label is Label.LIST_ITEM:
+            block.label, block.level = Label.LIST_ITEM, previous.level
+            continue
+        if block.label is Label.TEXT:
+            previous = block
         marker = (BULLET.match(block.text) or _ordinal(block.text)) if block.label is Label.TEXT else None
         if marker is None:
-            if block.label is not Label.FOOTNOTE and not (indents and block.left > indents[0] + LIST_INDENT):
+            if block.label not in (Label.FOOTNOTE, *FURNITURE) and not (
+                indents and block.left > indents[0] + LIST_INDENT
+            ):
                 indents.clear()
             continue
         left = block.lines[0].left
@@ -103,6 +141,7 @@ def label_lists(blocks: Sequence[Block]) -> None:
         if not indents or left > indents[-1] + LIST_INDENT:
             indents.append(left)
         block.label, block.level = Label.LIST_ITEM, len(indents) - 1
+        block.continues = False
         block.marker, block.text = marker[1] if marker.re is ORDINAL else "", block.text[marker.end() :]
 
 
