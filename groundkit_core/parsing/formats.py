@@ -1,6 +1,7 @@
 """Which format a file has. Its content decides; its name settles only what content cannot."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
@@ -15,7 +16,7 @@ CONTAINERS = frozenset({"zip", "tar", "compressed", "mbox", "eml", "msg"})
 """The formats that have members."""
 
 HEAD_BYTES = 8192
-_LEAST_TEXT_SCORE = 0.8
+_LEAST_TEXT_SCORE = 0.9
 """Almost any bytes can be decoded as UTF-16, but tables of numbers then come out as control characters."""
 
 
@@ -120,7 +121,8 @@ def _as_text(head: bytes) -> str | None:
 
     encoding = encoding_of(head)
     text = head.decode(encoding, errors="replace").removeprefix("\ufeff") if encoding else ""
-    return text if (text_score(text) or 0) >= _LEAST_TEXT_SCORE else None
+    has_words = re.search(r"[ \n]", text) or head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    return text if has_words and (text_score(text) or 0) >= _LEAST_TEXT_SCORE else None
 
 
 def _text_format(text: str, named: str | None, claimed: str | None) -> str:

@@ -50,7 +50,9 @@ _DATE_LINE = re.compile(
     r"|datum|fecha|日付|日期)[ \t]*[:： \t](.+)",
     re.IGNORECASE,
 )
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_UNSTORABLE = re.compile("[\0\x1a\x1b\ud800-\udfff]")
+_CONTROL_CODES = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|[\0\x1a]")
+"""Terminal colours, NUL padding, and the mark with which DOS ended a file."""
 
 
 def clean_title(text: str | None) -> str | None:
@@ -74,10 +76,10 @@ def declared_date(elements: Sequence[Element]) -> str | None:
 
 
 def storable(text: str) -> str:
-    """Text that UTF-8 and databases accept: without NULs, and with U+FFFD for half a surrogate pair."""
+    """Text that UTF-8 and databases accept: without control codes, and with U+FFFD for half a surrogate pair."""
     if not _UNSTORABLE.search(text):
         return text
-    return text.replace("\0", "").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return _CONTROL_CODES.sub("", text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def complete(document: ParsedDocument) -> ParsedDocument:

@@ -137,9 +137,10 @@ def _text(leaf: MIMEPart) -> str:
     """By the declared character set if the bytes bear it out, as they often do not."""
     try:
         charset = leaf.get_content_charset("utf-8")
-        text = _content(leaf).decode("cp1252" if charset == "iso-8859-1" else charset).replace("\r\n", "\n")
+        text = _content(leaf).decode("cp1252" if charset == "iso-8859-1" else charset)
     except (LookupError, ValueError):
         text = decode(_content(leaf))
+    text = re.sub(r"\r\n?", "\n", text)
     if str(leaf.get_param("format")).lower() == "flowed":  # A space before a line break marks it as mere wrapping.
         text = re.sub(r"(?<!^--) \n(?:>+ ?)?(?!\n)", "" if leaf.get_param("delsp") == "yes" else " ", text, flags=re.M)
     return text

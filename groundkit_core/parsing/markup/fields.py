@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from groundkit_core.errors import DocumentError
 from groundkit_core.parsing.document import Element, Label, ParsedDocument
-from groundkit_core.parsing.metadata import iso_date
+from groundkit_core.parsing.metadata import clean_title, iso_date
 
 MAX_DEPTH = 250
 TOO_DEEP = f"its data nests past the limit of {MAX_DEPTH} levels; flatten it"
@@ -37,7 +37,7 @@ def fields_document(format: str, records: Sequence[Value]) -> ParsedDocument:
     runs = groupby(_lines(list(records), "", 0), bool)
     elements = tuple(Element(Label.TEXT, "\n".join(lines)) for is_text, lines in runs if is_text)
     top = records[0] if len(records) == 1 else ""
-    title = next(filter(None, (_look_up(top, path) for path in _TITLE_PATHS)), None)
+    title = next(filter(None, (clean_title(_look_up(top, path)) for path in _TITLE_PATHS)), None)
     date = next(filter(None, (iso_date(_look_up(top, path)) for path in _DATE_PATHS)), None)
     return ParsedDocument(format, elements, title=title, date=date)
 

@@ -11,7 +11,6 @@ from groundkit_core.parsing.document import Element, Label, ParsedDocument
 from groundkit_core.parsing.markup.flow import read_flow
 from groundkit_core.parsing.markup.markdown import read_markdown
 from groundkit_core.parsing.markup.outline import outlined
-from groundkit_core.parsing.markup.plain import TERMINAL_CODES
 from groundkit_core.parsing.markup.trees import html_tree
 from groundkit_core.parsing.options import ParseOptions
 
@@ -56,7 +55,7 @@ def _output(output: dict[str, Any]) -> list[Element]:
     else:
         text = _text(output.get("text", forms.get("text/plain")))
     # A progress bar rewrites its line, of which only the last state is shown.
-    lines = (line.rstrip("\r").rpartition("\r")[2] for line in TERMINAL_CODES.sub("", text).split("\n"))
+    lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
     return [] if forms and _OBJECT_NAME.fullmatch(text) else [Element(Label.CODE, "\n".join(lines))]
 
 

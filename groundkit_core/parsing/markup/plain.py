@@ -10,11 +10,10 @@ from groundkit_core.parsing.document import Cell, Element, Label, ParsedDocument
 from groundkit_core.parsing.markup.outline import outlined
 from groundkit_core.parsing.markup.plain_headings import RULE, Headings
 from groundkit_core.parsing.markup.wrapping import join_lines
-from groundkit_core.parsing.metadata import first_line, iso_date
+from groundkit_core.parsing.metadata import first_line, iso_date, storable
 from groundkit_core.parsing.options import ParseOptions
 
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*\n)+|[\f\u2029]")
-TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\x1a")
 _ITEM = re.compile(r"(\s*)(?:[-*+•◦▪‣–]|(\d{1,3}[.)]|\(\d{1,3}\)|\(?(?:[a-z]|[ivx]{1,4})\)|[a-z]\.))\s+(?=\S)")
 _OWN_LINE = re.compile(r"\s*(?:[A-Z][\w -]{0,24}:\s|\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d|>|https?://\S+$)")
 """A field, a log entry, a quotation or a link: never the rest of the line above."""
@@ -39,7 +38,7 @@ def _title(first: Element) -> str | None:
 
 def read_plain(text: str, find_headings: bool = True) -> list[Element]:
     """The elements of a text. Headings are ranked by the order in which their styles first appear."""
-    blocks = [lines for block in _BLANK_LINES.split(TERMINAL_CODES.sub("", text)) if (lines := _lines(block))]
+    blocks = [lines for block in _BLANK_LINES.split(storable(text)) if (lines := _lines(block))]
     headings = Headings(blocks)
     elements: list[Element] = []
     for index, lines in enumerate(blocks):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import yaml
 
@@ -30,11 +30,28 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     except RecursionError as error:
         raise DocumentError(TOO_DEEP) from error
     except json.JSONDecodeError as error:
+        if format == "jsonl":
+            return _line_by_line(format, text)
         return _as_written(format, text, f"JSON at line {error.lineno}")
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):
+            raise DocumentError(TOO_DEEP) from error
         mark = getattr(error, "problem_mark", None)
         return _as_written(format, text, f"YAML at line {mark.line + 1}" if mark else "YAML")
     return fields_document(format, records)
+
+
+def _line_by_line(format: str, text: str) -> ParsedDocument:
+    """For a log of records of which some are damaged, as the last is when its writer was stopped."""
+    records: list[Value] = []
+    faults = 0
+    for line in text.split("\n"):
+        try:
+            records += list(_json_records(line))
+        except (json.JSONDecodeError, RecursionError):
+            records += [Fields([("", line)])]
+            faults += 1
+    return replace(fields_document(format, records), notes=(f"{faults} lines are not valid JSON, so read as text",))
 
 
 def _as_written(format: str, text: str, fault: str) -> ParsedDocument:

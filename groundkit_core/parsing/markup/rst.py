@@ -16,6 +16,7 @@ from groundkit_core.parsing.markup.flow import read_flow
 from groundkit_core.parsing.markup.outline import outlined
 from groundkit_core.parsing.markup.tags import script_text, translation
 from groundkit_core.parsing.markup.trees import Node, xml_safe
+from groundkit_core.parsing.metadata import storable
 from groundkit_core.parsing.options import ParseOptions
 
 MAX_LINE = 10_000
@@ -86,7 +87,7 @@ def _any_role(name: str, raw: str, text: str, *_: Any, **__: Any) -> tuple[list[
 
 
 def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
-    text = decode(data)
+    text = storable(decode(data))
     if max(map(len, text.expandtabs().split("\n"))) > MAX_LINE:
         raise DocumentError(f"has a line past the limit of {MAX_LINE:,} characters; wrap it, or rename it to .txt")
     _register_unknown(text)

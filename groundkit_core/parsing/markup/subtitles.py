@@ -9,6 +9,7 @@ from groundkit_core.errors import DocumentError
 from groundkit_core.parsing.decoding import decode
 from groundkit_core.parsing.document import Element, Label, ParsedDocument
 from groundkit_core.parsing.markup.wrapping import join_lines
+from groundkit_core.parsing.metadata import storable
 from groundkit_core.parsing.options import ParseOptions
 
 _PAUSE_SECONDS = 3
@@ -30,7 +31,7 @@ class _Line(NamedTuple):
 
 def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     """A paragraph for each turn, which starts with the speaker's name if there is one. Times are left out."""
-    header, *cues = _TIMING.split(decode(data))
+    header, *cues = _TIMING.split(storable(decode(data)))
     if not cues and not header.lstrip().startswith("WEBVTT"):
         raise DocumentError("has no subtitle cues; if it is plain text, rename it to .txt")
     title = re.match(r"WEBVTT[ \t]+-[ \t]*(.+)", header)

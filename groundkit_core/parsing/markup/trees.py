@@ -7,6 +7,7 @@ from typing import TypeAlias
 from lxml import etree
 
 from groundkit_core.errors import DocumentError
+from groundkit_core.parsing.metadata import storable
 
 Node: TypeAlias = "etree._Element"
 
@@ -72,7 +73,7 @@ def remove(node: Node) -> None:
 
 def xml_safe(text: str) -> str:
     """With a space for each character that a tree cannot hold."""
-    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", storable(text))
 
 
 def _literal(match: re.Match[str]) -> str:

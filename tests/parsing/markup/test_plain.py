@@ -80,3 +80,8 @@ def test_no_letter_is_lost_or_repeated(pieces):
     source = "".join(pieces)
     kept = "".join(e.marker + e.text + "".join(cell.text for cell in e.cells) for e in read(source, "text").elements)
     assert re.findall(r"\w", kept) == re.findall(r"\w", source)
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "html", "rst", "code"])
+def test_terminal_colours_are_removed(format):
+    assert texts(read("\x1b[32mall is well\x1b[0m", format)) == ["all is well"]

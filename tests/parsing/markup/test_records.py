@@ -18,6 +18,12 @@ def test_a_paragraph_for_each_line(format):
     assert texts(read('{"a": "\\ud800"}\n\n{"a": null}\n', format)) == ["a: \ufffd", "a: null"]
 
 
+def test_a_damaged_line_costs_only_its_own_structure():
+    document = read('{"a": 1}\n{"a": \n{"a": 3}', "jsonl")
+    assert texts(document) == ["a: 1", '{"a":', "a: 3"]
+    assert document.notes[0].startswith("1 lines")
+
+
 def test_yaml_keeps_comments_and_resolves_aliases():
     source = "# About\nbase: &b {on: no}\nrun:\n  <<: *b\n  # why\n  say: 'a # b'\n---\nv: !custom 1.10\n"
     assert texts(read(source, "yaml")) == ["# About\nbase.on: no", "run.on: no\n# why\nrun.say: a # b", "v: 1.10"]
@@ -36,7 +42,7 @@ def test_an_alias_bomb_is_refused():
         read(source, "yaml")
 
 
-@pytest.mark.parametrize(("format", "depth"), [("json", 300), ("json", 20_000), ("yaml", 300)])
+@pytest.mark.parametrize(("format", "depth"), [("json", 300), ("json", 20_000), ("yaml", 300), ("yaml", 20_000)])
 def test_deep_nesting_is_refused(format, depth):
     with pytest.raises(DocumentError, match="limit of 250"):
         read("[" * depth + "]" * depth, format)
