@@ -19,7 +19,7 @@ _HARD_BREAK = re.compile(r"(?:  |\\)\n[ \t]*|\n[ \t]*(?=\**[A-Z][\w -]{0,24}\**:
 """A break as CommonMark writes it, or one before a line such as `Date: ...`."""
 _HEADING_ID = re.compile(r"\{#[\w:.-]+\}$")
 _ALERT = re.compile(r"\A\[!(note|tip|important|warning|caution)\]\s*", re.IGNORECASE)
-_CONTAINER_FENCE = re.compile(r"^ *:{3,} *(?:(?:[\w-]*-end:*|\{.*\})? *$\n?)?", re.MULTILINE)
+_CONTAINER_FENCE = re.compile(r"^ *:{3,} *(?:(?:[\w-]*-end:*|\{.*\}|\w+(?: \w+=\"\d*\")*:::)? *$\n?)?", re.MULTILINE)
 """The colons of `::: warning`, and the whole of a line that only opens or closes such a block."""
 _FOOTNOTE = re.compile(r"^\[\^([^\]\s]+)\]:[ \t]*", re.MULTILINE)
 _LONE_IMAGE = re.compile(r"!\[[^\]]*\]\([^)]*\)")

@@ -40,6 +40,7 @@ def test_blocks():
         ("see [this][ref]\n\n[ref]: http://x.example", "see this"),
         ("now ~~$5~~ $3", "now ~~$5~~ $3"),
         ("日本語の\n文章", "日本語の文章"),
+        (':::row:::\n:::column span="2":::\nText\n:::column-end:::', "Text"),
         ("::: warning\nHot\n:::", "warning Hot"),
     ],
 )
