@@ -12,6 +12,7 @@ from groundkit_core.parsing.pdf.tables.header import header_length, header_slots
 from groundkit_core.parsing.pdf.tables.phrases import Line, bounds
 from groundkit_core.parsing.pdf.tables.rows import Placed, group_rows, place
 from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, Ruling
+from groundkit_core.parsing.pdf.tables.wording import runs_on
 
 
 @dataclass
@@ -60,7 +61,10 @@ def draft(lines: Sequence[Line], ruling: Ruling) -> Draft:
             bands.append([])
         bands[-1].append(place(lower, columns))
     first_row = max((slot.last_row + 1 for slot in head), default=0)
-    rows = [_row_slots(row, number, columns) for number, row in enumerate(group_rows(bands, columns), first_row)]
+    grouped = group_rows(bands, columns)
+    rows = [_row_slots(row, number, columns) for number, row in enumerate(grouped, first_row)]
+    for start, end in pairwise(_label_breaks(grouped, columns, ruling)):
+        _share_label(rows[start:end])
     margin = 1.5 * lines[0].size
     edges = [(top - margin, lines[0].middle), (lines[-1].middle, bottom + margin)]
     edges += [(upper.middle, lower.middle) for upper, lower in pairwise(lines)]
@@ -74,6 +78,26 @@ def _divided(upper: Line, lower: Line, columns: Columns, ruling: Ruling) -> bool
     if any(len(columns.under(stroke.start, stroke.end)) > 1 for stroke in strokes):
         return True
     return ruling.dividers.cover(upper.middle, lower.middle, columns.extents[0][0], columns.extents[-1][1]) > RULED
+
+
+def _label_breaks(rows: Sequence[Sequence[Placed]], columns: Columns, ruling: Ruling) -> list[int]:
+    """The rows above which a rule crosses the first column, and the table's two ends."""
+    centre = sum(columns.extents[0]) / 2
+    pairs = enumerate(pairwise(rows), 1)
+    ruled = [i for i, (a, b) in pairs if ruling.dividers.crossing(a[-1].line.middle, b[0].line.middle, centre)]
+    return [0, *ruled, len(rows)] if ruled else []
+
+
+def _share_label(rows: Sequence[list[Slot]]) -> None:
+    """Stretches a lone label over a ruled group of rows, each of which has a label of its own in the second column."""
+    labels = [row[0] for row in rows if row[0].column == 0]
+    if len(rows) < 2 or not labels or not all(any(s.column == 1 and not s.figure for s in row) for row in rows):
+        return
+    if all(runs_on(upper.phrases[-1].text, lower.phrases[0].text) for upper, lower in pairwise(labels)):
+        phrases = [phrase for label in labels for phrase in label.phrases]
+        for row in rows:
+            row[:] = [slot for slot in row if slot.column]
+        rows[0].insert(0, Slot(phrases, rows[0][0].row, rows[-1][0].row, 0, 0))
 
 
 def _row_slots(lines: Sequence[Placed], row: int, columns: Columns) -> list[Slot]:

@@ -20,7 +20,9 @@ MOST_LABEL_LINES = 5
 def is_split(line: Line) -> bool:
     """Whether a line has several cells. A list item or a numbered caption does not."""
     phrases = line.phrases
-    if len(phrases) < 2 or (phrases[0].text[-1] == ":" and NOTE.fullmatch(phrases[0].text)):
+    if len(phrases) < 2 or NOTE.fullmatch(phrases[0].text):
+        return False
+    if (caption := CAPTION.match(phrases[0].text)) and ":" in phrases[0].text[caption.end() : caption.end() + 4]:
         return False
     if len(phrases) > 2 or phrases[1].figure:
         return True
@@ -133,7 +135,7 @@ def _headings_above(above: Sequence[Line], core: Sequence[Line], columns: Column
             break
         if line.size > 1.3 * core[0].size or line.right > right + 4 * line.size:
             break
-        if _is_title(line, lower, left, right, ruling) and line.left < data_start:
+        if _is_title(line, lower, left, right, ruling) and (line.left < data_start or _gap(line, lower) > CLOSE / 2):
             break
         if line.left > labels_end - line.size and line.right > (labels_end + data_start) / 2:
             taken = count

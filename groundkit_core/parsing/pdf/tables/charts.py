@@ -10,7 +10,7 @@ from groundkit_core.parsing.pdf.tables.aligned import Draft
 
 FEWEST_TICKS = 4
 FEWEST_BARS = 3
-SPARSE, FULL = 0.4, 0.85
+SPARSE, FULL = 0.4, 0.8
 """Shares of a grid's slots that hold text."""
 
 _TICK = re.compile(r"[$€£]?(-?\d+(?:\.\d+)?) ?[%kKMB]?")
@@ -21,6 +21,8 @@ def is_chart(draft: Draft, sheet: Sheet) -> bool:
     """Whether the text of a draft is scattered, or lies along an axis, among bars or over a drawing."""
     if draft.density < SPARSE and draft.full_dividers < 3:
         return True
+    if draft.density > FULL and len(draft.split_rows) > FEWEST_TICKS and len(draft.columns) > 2:
+        return False
     if _has_bars(draft, sheet.fills):
         return True
     if draft.density > FULL and len(draft.split_rows) >= FEWEST_TICKS:
@@ -67,8 +69,10 @@ def _are_bars(shapes: Iterable[Box]) -> bool:
     by_width: dict[int, set[tuple[int, int, int]]] = {}
     for left, top, right, bottom in shapes:
         by_width.setdefault(round(right - left), set()).add((round(left), round(top), round(bottom)))
+    count = sum(map(len, by_width.values()))
     return any(
-        len({bar[0] for bar in bars}) >= FEWEST_BARS
+        len(bars) > 0.3 * count
+        and len({bar[0] for bar in bars}) >= FEWEST_BARS
         and len({bar[1:] for bar in bars}) > 0.7 * len(bars)
         and len({(bottom - top) // 2 for _, top, bottom in bars}) >= FEWEST_BARS
         for bars in by_width.values()

@@ -15,6 +15,7 @@ from groundkit_core.parsing.pdf.tables.panes import panes
 from groundkit_core.parsing.pdf.tables.phrases import Line, read_lines
 from groundkit_core.parsing.pdf.tables.ruling import Ruling
 from groundkit_core.parsing.pdf.tables.vetting import certainty, is_aligned_table, is_drawn_table
+from groundkit_core.parsing.pdf.tables.wording import YEAR
 
 SHORTEST_TYPED_RULE = 5
 
@@ -46,9 +47,11 @@ def _drawn_table(lattice: Lattice, free: Collection[Span]) -> FoundTable | None:
     above = _within((left, top - reach, right, top - 1), free)
     lattice.fill(spans + lattice.take_header(read_lines(above)))
     lattice.drop_captions()
-    if not is_drawn_table(lattice) or lattice.hides_columns():
+    if lattice.hides_columns():
         return None
-    if _goes_on_unruled(lattice, read_lines(_within((left, bottom + 1, right, bottom + reach), free))):
+    lattice.unmerge()
+    below = _within((left, bottom + 1, right, bottom + 2 * reach), free)
+    if not is_drawn_table(lattice) or _goes_on_unruled(lattice, read_lines(below)):
         return None
     lattice.split_rows()
     return finish(lattice.slots, lattice.header_rows(), lattice.box, 1 - 2 * lattice.irregular / len(lattice.slots))
@@ -56,7 +59,9 @@ def _drawn_table(lattice: Lattice, free: Collection[Span]) -> FoundTable | None:
 
 def _goes_on_unruled(lattice: Lattice, below: Sequence[Line]) -> bool:
     """Whether the grid is only the header of a table whose body has no walls."""
-    return len(lattice.ys) <= 4 and sum(map(is_record, below)) > 1
+    amounts = any(slot.figure and not YEAR.match(slot.phrases[0].text) for slot in lattice.slots)
+    adjoins = bool(below) and below[0].top - lattice.box[3] < below[0].size
+    return adjoins and len(lattice.ys) <= 4 and sum(map(is_record, below)) > amounts
 
 
 def _aligned_tables(spans: list[Span], sheet: Sheet, ruling: Ruling) -> Iterator[FoundTable]:

@@ -162,7 +162,7 @@ def _widen(heading: _Heading, line: list[_Heading], lower: list[_Heading], colum
     high = min((other.first - 1 for other in beside if other.first > heading.last), default=len(columns) - 1)
     floor = min((other.top for other in lower if other.shares_column(heading)), default=phrase.middle + 2 * phrase.size)
     underlines = ruling.across.crossing(phrase.middle, floor, phrase.centre)
-    for underline in reversed(underlines):
+    for underline in reversed(underlines if heading.first or not beside else []):
         under = columns.under(underline.start, underline.end)
         if under and low <= under[0] <= heading.first and heading.last <= under[-1] <= high:
             heading.first, heading.last = under[0], under[-1]

@@ -59,6 +59,9 @@ class Lattice:
                 held.setdefault(owners[self._row(piece), self._column(piece.centre)], []).append(piece)
             for slot, parts in held.items():
                 slot.phrases += joined(parts)
+
+    def unmerge(self) -> None:
+        """Parts the areas that hold the text of several cells."""
         self.slots = [
             part for slot in self.slots for wide in self._unmerge_across(slot) for part in self._unmerge_down(wide)
         ]

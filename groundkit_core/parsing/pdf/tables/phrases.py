@@ -3,13 +3,20 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from operator import attrgetter
 from typing import TypeVar
 
 from groundkit_core.parsing.document import Box
 from groundkit_core.parsing.pdf.sheet import Span
-from groundkit_core.parsing.pdf.tables.wording import BULLET, CURRENCIES, is_figure, join_across, join_down
+from groundkit_core.parsing.pdf.tables.wording import (
+    BULLET,
+    CURRENCIES,
+    is_figure,
+    is_running_text,
+    join_across,
+    join_down,
+)
 
 # Distances are in ems.
 SAME_LINE = 0.42
@@ -19,10 +26,17 @@ WORD_GAP = 0.65
 KERNING = 0.12
 """Marks closer than this have no space between them."""
 SUFFIX_GAP = 2.0
+"""How far from its number a closing bracket, a percent sign or a note's mark is set."""
+SMALL = 0.85
+"""Superscripts are smaller than this."""
+STRETCH = 2.5
+"""The widest space in justified prose."""
 
 _LEADER = re.compile(r" ?(?:[.·] ?){4,}| ?…{2,}\.*")
 _SUFFIX = re.compile(r"\)? ?%\)?|\)|[*†‡]+|(?:\([a-z]\))+")
-_BEFORE_CURRENCY = re.compile(rf"(?<=[\d)%—–-]) (?=[{CURRENCIES}])")
+_BEFORE_CURRENCY = re.compile(r"(?<=[\d)%—–-]) (?=[$£¥₹₩]|€ ?\d)|(?<=[\d)])(?=\$)")
+"""A euro sign may as well follow its amount."""
+_LOOSE_SIGN = re.compile(r"(?<=[$(]) (?=[\d(])|(?<=[\d)]) (?=[)%])")
 _BETWEEN_FIGURES = re.compile(r"(?<=[\d)%]) (?=[-−]?\d)|(?<=\)) (?=\(\d)")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!,\d{3})\b|\d \d+/\d")
 _WIDTHS = dict.fromkeys(" .,:;'|!ijl", 0.5) | dict.fromkeys("()[]-/frtI", 0.65) | dict.fromkeys("%mwMW—", 1.6)
@@ -73,7 +87,7 @@ class Phrase:
         """Takes in its neighbour on the right."""
         if len(other.text) > len(self.text):
             self.top, self.bottom, self.size, self.bold = other.top, other.bottom, other.size, other.bold
-        marked = self.figure and other.size < 0.85 * self.size
+        marked = self.figure and other.size < SMALL * self.size
         self.text = join_across(self.text, other.text, space)
         self.right = max(self.right, other.right)
         self.spans = self.spans + other.spans
@@ -142,7 +156,7 @@ def pieces(span: Span) -> list[Phrase]:
     if "...." in text or ". . ." in text or "……" in text:
         parts = _split(whole, _matches(_LEADER, text)) or [replace(whole, text="", figure=False)]
         parts[0].led = True
-    elif " " in text:
+    elif " " in text or text[-1] == "$":
         parts = _split(whole, _gutters(span))
     else:
         return [whole]
@@ -165,7 +179,7 @@ def _gutters(span: Span) -> list[tuple[int, int]]:
 
 def _figures(phrase: Phrase) -> list[Phrase]:
     text = phrase.text
-    if " " not in text or text[0].isalpha() or not all(w in CURRENCIES or is_figure(w) for w in text.split()):
+    if text[:1].isalpha() or not all(w in CURRENCIES or is_figure(w) for w in text.split()):
         return [phrase]
     amounts = _split(phrase, _matches(_BEFORE_CURRENCY, text))
     if _SPACED_THOUSANDS.search(text):
@@ -196,7 +210,34 @@ def joined(parts: list[Phrase]) -> list[Phrase]:
             phrases.append(part)
         else:
             last.absorb(part, space)
-    return phrases
+    if len(phrases) > 1 and phrases[-1].text in CURRENCIES and phrases[-2].figure:
+        phrases[-2].absorb(phrases.pop(), " ")
+    return _closed_up(phrases) if len(phrases) > 2 else phrases
+
+
+def _closed_up(phrases: list[Phrase]) -> list[Phrase]:
+    """Puts the words of a justified line back together: they are all the same distance apart."""
+    gaps = [right.left - left.right for left, right in pairwise(phrases)]
+    closed: list[Phrase] = []
+    start = 0
+    while start < len(phrases):
+        first, end = phrases[start], start + 1
+        if not first.figure:
+            while (
+                end < len(phrases)
+                and gaps[start] < STRETCH * first.size
+                and abs(gaps[end - 1] - gaps[start]) < 0.08 * first.size
+            ):
+                end += 1
+        words = phrases[start:end]
+        if len(words) > 2 and 2 * sum(w.figure for w in words) < len(words) and is_running_text(w.text for w in words):
+            for word in words[1:]:
+                first.absorb(word, " ")
+        else:
+            end = start + 1
+        closed.append(first)
+        start = end
+    return closed
 
 
 def _bond(left: Phrase, right: Phrase) -> str | None:
@@ -210,18 +251,21 @@ def _bond(left: Phrase, right: Phrase) -> str | None:
         return None
     if left.figure and _SUFFIX.fullmatch(right.text):
         return ""
+    if left.figure and right.text == "€" and gap < WORD_GAP / 2:
+        return " "
     if left.figure and (right.text[0] in CURRENCIES or left.spans[-1] is right.spans[0]):
         return None
     if gap < KERNING:
-        return ""
-    apart = left.figure and right.figure and right.size > 0.85 * left.size
+        # A note's number set close to a figure would read as one more digit.
+        return " " if right.size < SMALL * left.size and left.text[-1].isdigit() and right.text[0].isdigit() else ""
+    apart = left.figure and right.figure and right.size > SMALL * left.size
     return " " if gap < (WORD_GAP / 2 if apart else WORD_GAP) else None
 
 
 def text_of(phrases: Sequence[Phrase]) -> str:
     """The text of the cell that holds these phrases."""
     if len(phrases) == 1:
-        return phrases[0].text
+        return _LOOSE_SIGN.sub("", phrases[0].text) if phrases[0].figure else phrases[0].text
     lines = []
     for first, *others in level(phrases):
         text = first.text

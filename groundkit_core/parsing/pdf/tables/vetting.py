@@ -10,6 +10,7 @@ from groundkit_core.parsing.pdf.tables.lattice import Lattice
 from groundkit_core.parsing.pdf.tables.panes import is_prose
 from groundkit_core.parsing.pdf.tables.wording import ENUMERATOR
 
+_CLAUSE = re.compile(r"(?:Section |Article )?\d+(?:\.\d+)+\.?")
 _DIGIT = re.compile(r"\d")
 _OPERATORS = frozenset("=∑∫√∂≈∈")
 _PAGE = re.compile(r"pages?\b|[ivxl]+$", re.IGNORECASE)
@@ -51,6 +52,8 @@ def _is_table_of_words(draft: Draft) -> bool:
     prose = sum(is_prose(slot.phrases[0]) for row in split for slot in row) / sum(map(len, split))
     if draft.full_dividers > 2 or (draft.full_dividers == 2 and (headed or (len(split) > 2 and prose < 0.3))):
         return True
+    if len(draft.head) > 2 and len(split) > 3 and draft.dividers:
+        return True
     if draft.density < 0.7 or len(split) < 2:
         return False
     if headed:
@@ -88,11 +91,11 @@ def _is_justified(draft: Draft) -> bool:
 def _is_list(draft: Draft) -> bool:
     split = draft.split_rows
     marked = sum(len(row) == 2 and not row[1].figure and _is_marker(row[0].phrases[0].text) for row in split)
-    return marked > 0.6 * len(split)
+    return marked > 0.6 * len(split) and draft.full_dividers < 3
 
 
 def _is_marker(text: str) -> bool:
-    return len(text) < 3 or ENUMERATOR.fullmatch(text) is not None
+    return len(text) < 3 or bool(ENUMERATOR.fullmatch(text) or _CLAUSE.fullmatch(text))
 
 
 def _is_contents(draft: Draft) -> bool:

@@ -36,6 +36,11 @@ def runs_on(upper: str, lower: str) -> bool:
     return upper.count("(") > upper.count(")") or _OPEN_END.search(upper) is not None
 
 
+def is_running_text(words: Iterable[str]) -> bool:
+    """Whether some of these words are the small ones, or carry the commas, that sentences have and headings lack."""
+    return any(_OPEN_END.search(word) for word in words)
+
+
 def join_across(left: str, right: str, space: str = " ") -> str:
     """Two neighbours on a line, in the order in which their script is read."""
     if left.isascii() and right.isascii():
