@@ -9,7 +9,7 @@ from groundkit_core.parsing.document import Box
 from groundkit_core.parsing.pdf.tables.columns import Columns, find_columns
 from groundkit_core.parsing.pdf.tables.grid import Slot
 from groundkit_core.parsing.pdf.tables.header import header_length, header_slots, lowest_phrases
-from groundkit_core.parsing.pdf.tables.phrases import Line, bounds
+from groundkit_core.parsing.pdf.tables.phrases import Line, abreast, bounds
 from groundkit_core.parsing.pdf.tables.rows import Placed, group_rows, place
 from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, Ruling
 from groundkit_core.parsing.pdf.tables.wording import runs_on
@@ -52,7 +52,7 @@ def draft(lines: Sequence[Line], ruling: Ruling) -> Draft:
     box = left, top, right, bottom = bounds(lines)
     length = header_length(lines, ruling)
     heads = lowest_phrases(lines[:length])
-    columns = find_columns(lines[length:], heads)
+    columns = find_columns(abreast(lines[length:]), heads)
     body = [columns.parted(line) for line in lines[length:]]
     head = header_slots([columns.parted(line) for line in lines[:length]], columns, ruling)
     bands = [[place(body[0], columns)]]

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from groundkit_core.parsing.pdf.tables.columns import Columns, find_columns
 from groundkit_core.parsing.pdf.tables.header import is_record
-from groundkit_core.parsing.pdf.tables.phrases import Line, bounds
+from groundkit_core.parsing.pdf.tables.phrases import Line, abreast, bounds
 from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, Ruling
 from groundkit_core.parsing.pdf.tables.wording import CAPTION, ENUMERATOR, NOTE, runs_on
 
@@ -32,8 +32,9 @@ def is_split(line: Line) -> bool:
 def blocks(lines: Sequence[Line], ruling: Ruling) -> Iterator[list[Line]]:
     """Runs of lines with gutters in common, each with its headings above and its last wrapped lines."""
     runs: list[list[int]] = []
-    for index in (i for i, line in enumerate(lines) if is_split(line)):
-        if runs and _goes_on(lines, runs[-1], index, ruling):
+    views = abreast(lines)
+    for index in (i for i, line in enumerate(views) if is_split(line)):
+        if runs and _goes_on(views, runs[-1], index, ruling):
             runs[-1].append(index)
         else:
             runs.append([index])
@@ -41,7 +42,7 @@ def blocks(lines: Sequence[Line], ruling: Ruling) -> Iterator[list[Line]]:
     for run, following in pairwise([*runs, [len(lines)]]):
         if len(run) < 2 and not is_record(lines[run[0]]):
             continue
-        core = lines[run[0] : run[-1] + 1]
+        core = views[run[0] : run[-1] + 1]
         columns = find_columns(core)
         start = run[0] - _headings_above(lines[floor : run[0]], core, columns, ruling)
         floor = run[-1] + 1 + _wrapped_below(lines[run[-1] + 1 : following[0]], core, columns, ruling)

@@ -12,7 +12,7 @@ from groundkit_core.parsing.pdf.tables.grid import finish
 from groundkit_core.parsing.pdf.tables.header import is_record
 from groundkit_core.parsing.pdf.tables.lattice import Lattice
 from groundkit_core.parsing.pdf.tables.panes import panes
-from groundkit_core.parsing.pdf.tables.phrases import Line, read_lines
+from groundkit_core.parsing.pdf.tables.phrases import Line, abreast, read_lines
 from groundkit_core.parsing.pdf.tables.ruling import Ruling
 from groundkit_core.parsing.pdf.tables.vetting import certainty, is_aligned_table, is_drawn_table
 from groundkit_core.parsing.pdf.tables.wording import YEAR
@@ -24,7 +24,9 @@ def find_tables(sheet: Sheet) -> list[FoundTable]:
     """The sheet's tables, from the top down."""
     typed = [span for span in sheet.spans if _is_typed_rule(span)]
     ruling = Ruling([*sheet.rules, *map(_stroke, typed)], sheet.fills)
-    free = dict.fromkeys(span for span in sheet.spans if span.text.strip() and not _is_typed_rule(span))
+    free = dict.fromkeys(
+        span for span in sheet.spans if span.text.strip() and not span.angle % 90 and not _is_typed_rule(span)
+    )
     tables = []
     for lattice in sorted((Lattice(*frame) for frame in ruling.frames()), key=lambda lattice: _area(lattice.box)):
         if table := _drawn_table(lattice, free):
@@ -66,7 +68,7 @@ def _goes_on_unruled(lattice: Lattice, below: Sequence[Line]) -> bool:
 
 def _aligned_tables(spans: list[Span], sheet: Sheet, ruling: Ruling) -> Iterator[FoundTable]:
     lines = [line for line in read_lines(spans) if line.phrases[0].text]
-    if not any(map(is_split, lines)):
+    if not any(map(is_split, abreast(lines))):
         return
     for pane in panes(lines, ruling):
         for block in blocks(pane, ruling):

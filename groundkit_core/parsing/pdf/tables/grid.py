@@ -1,11 +1,12 @@
 """A table while it is being worked out: phrases in the slots of a grid."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from groundkit_core.parsing.document import Box, Cell
 from groundkit_core.parsing.pdf.tables.found import FoundTable
 from groundkit_core.parsing.pdf.tables.phrases import Phrase, text_of
+from groundkit_core.parsing.pdf.tables.wording import reads_leftwards
 
 
 @dataclass(slots=True, eq=False)
@@ -24,8 +25,13 @@ class Slot:
 
 
 def finish(slots: Sequence[Slot], header_rows: int, box: Box, score: float) -> FoundTable:
-    """The table of these slots, without the rows and columns in which no text starts."""
-    filled = sorted(((s, text) for s in slots if (text := text_of(s.phrases))), key=lambda f: (f[0].row, f[0].column))
+    """The table of these slots, without the rows and columns in which no text starts.
+
+    Columns count in reading order, so from the right in a right-to-left table.
+    """
+    filled = sorted(
+        ((s, text) for s in slots if s.phrases and (text := text_of(s.phrases))), key=lambda f: (f[0].row, f[0].column)
+    )
     rows = _ranks({slot.row for slot, _ in filled}, (slot.last_row for slot in slots))
     columns = _ranks({slot.column for slot, _ in filled}, (slot.last_column for slot in slots))
     cells = tuple(
@@ -39,6 +45,9 @@ def finish(slots: Sequence[Slot], header_rows: int, box: Box, score: float) -> F
         )
         for slot, text in filled
     )
+    if reads_leftwards("".join(cell.text for cell in cells)):
+        mirrored = (replace(cell, column=columns[-1] - cell.column - cell.column_span) for cell in cells)
+        cells = tuple(sorted(mirrored, key=lambda cell: (cell.row, cell.column)))
     spans = dict.fromkeys(span for slot in slots for phrase in slot.phrases for span in phrase.spans)
     return FoundTable(cells, box, list(spans), round(score, 2))
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from groundkit_core.parsing.pdf.tables.columns import Columns
 from groundkit_core.parsing.pdf.tables.grid import Slot
-from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase, bounds
+from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase, abreast, bounds
 from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, Ruling
 from groundkit_core.parsing.pdf.tables.wording import YEAR
 
@@ -28,7 +28,7 @@ def header_length(lines: Sequence[Line], ruling: Ruling) -> int:
     ruled = [
         i + 1
         for i, (upper, lower) in enumerate(pairwise(top))
-        if any(len(line.phrases) > 1 or line.left > (left + right) / 2 for line in top[: i + 1])
+        if any(len(line.phrases) > 1 or line.left > (left + right) / 2 for line in abreast(top[: i + 1]))
         and ruling.dividers.cover(upper.middle, lower.middle, _data_start(top[: i + 1], left), right) > RULED
     ]
     full = [i for i in ruled if ruling.dividers.cover(lines[i - 1].middle, lines[i].middle, left, right) > FULL_WIDTH]

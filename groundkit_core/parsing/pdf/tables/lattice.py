@@ -3,13 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
+from statistics import fmean
 
 from groundkit_core.parsing.document import Box
 from groundkit_core.parsing.pdf.sheet import Span
 from groundkit_core.parsing.pdf.tables.columns import Columns, find_columns
 from groundkit_core.parsing.pdf.tables.grid import Slot
 from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase, joined, level, pieces, text_of
-from groundkit_core.parsing.pdf.tables.rows import holds_records, place, unruled_rows, wrap_limit
+from groundkit_core.parsing.pdf.tables.rows import holds_records, place, unruled_rows
 from groundkit_core.parsing.pdf.tables.ruling import Stroke, Strokes, clusters
 from groundkit_core.parsing.pdf.tables.wording import CAPTION, NOTE, YEAR
 
@@ -180,11 +181,13 @@ class Lattice:
                 by_row.setdefault(slot.row, []).append(slot)
         for row in sorted(by_row, reverse=True):
             lines = [place(Line(g), columns) for g in level(p for slot in by_row[row] for p in slot.phrases)]
-            if holds_records(lines) and len(rows := unruled_rows(lines, columns, wrap_limit(lines))) > 1:
+            if holds_records(lines) and len(rows := unruled_rows(lines, columns)) > 1:
                 offsets = {p: i for i, group in enumerate(rows) for placed in group for p in placed.line.phrases}
                 self._divide(row, by_row[row], offsets, len(rows))
 
     def _divide(self, row: int, band: list[Slot], offsets: dict[Phrase, int], count: int) -> None:
+        """A cell that is alone in the middle of the band spans all of its new rows."""
+        middle = (self.ys[row] + self.ys[row + 1]) / 2
         self.slots = [slot for slot in self.slots if slot not in band]
         for slot in self.slots:
             slot.row += (count - 1) * (slot.row > row)
@@ -193,13 +196,19 @@ class Lattice:
             parts: dict[int, list[Phrase]] = {}
             for phrase in slot.phrases:
                 parts.setdefault(row + offsets[phrase], []).append(phrase)
-            self.slots += [Slot(phrases, at, at, slot.column, slot.last_column) for at, phrases in parts.items()]
+            if len(parts) == 1 and abs(fmean(p.middle for p in slot.phrases) - middle) < slot.phrases[0].size / 3:
+                self.slots.append(Slot(slot.phrases, row, row + count - 1, slot.column, slot.last_column))
+            else:
+                self.slots += [Slot(phrases, at, at, slot.column, slot.last_column) for at, phrases in parts.items()]
 
     def header_rows(self) -> int:
         """The row below the header, which reaches as far as its merged cells do."""
         filled = [slot for slot in self.slots if slot.phrases]
         end = first = min(slot.row for slot in filled)
         last = max(slot.row for slot in filled)
+        styles = [[slot.phrases[0].bold for slot in filled if slot.row == row] for row in (first, first + 1)]
+        if styles[0] == styles[1] and len(set(styles[0])) == len(styles[0]) == 2:
+            return 0  # Names beside their values.
         while end < last:
             row = [slot for slot in filled if slot.row == end]
             amounts = [s for s in row[1:] if s.figure and not s.phrases[0].bold and not YEAR.match(s.phrases[0].text)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from statistics import median
 
 from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase, bounds, level
 from groundkit_core.parsing.pdf.tables.ruling import Ruling
@@ -73,9 +72,17 @@ def _sides(stretch: list[Line], margin: float, ruling: Ruling) -> tuple[list[Lin
     right = [Line(group) for group in level(p for p in phrases if p.left >= margin)]
     if not left or not right or sum(line.phrases[0].figure for line in right) > 0.6 * len(right):
         return None
-    if _flows(left) or (_flows(right) and not _in_step(left, right)):
+    if _is_ruled_table(left, ruling) and _is_ruled_table(right, ruling):
         return left, right
-    return (left, right) if _is_ruled_table(left, ruling) and _is_ruled_table(right, ruling) else None
+    narrow, wide = sorted(box[2] - box[0] for box in (bounds(left), bounds(right)))
+    even = narrow > 0.75 * wide
+    if _flows(left) and (even or not _is_fenced(stretch, margin, ruling)):
+        return left, right
+    records = sum(line.phrases[-1].figure and len(line.phrases) > 1 for line in left)
+    if _flows(right) and 2 * records >= len(left):
+        return left, right
+    independent = _level_share(left, right) < (0.9 if _flows(right) else 0.5)
+    return (left, right) if even and independent and not _is_fenced(stretch, margin, ruling) else None
 
 
 def _flows(lines: Sequence[Line]) -> bool:
@@ -90,12 +97,17 @@ def _flows(lines: Sequence[Line]) -> bool:
     return False
 
 
-def _in_step(labels: Sequence[Line], prose: Sequence[Line]) -> bool:
-    """Whether the left side is terms or cells, each level with a line of the prose that it goes with."""
-    size = median(line.size for line in prose)
-    level_with = sum(any(abs(label.middle - line.middle) < 0.1 * size for line in prose) for label in labels)
-    figures = sum(line.phrases[-1].figure and len(line.phrases) > 1 for line in labels)
-    return level_with >= 0.9 * len(labels) and figures < len(labels) / 2 and len(labels) < len(prose)
+def _level_share(left: Sequence[Line], right: Sequence[Line]) -> float:
+    """The share of the shorter side's lines that are level with one of the other side, as cells of a row are."""
+    pairs = pairwise(sorted((line.middle, line.size) for line in (*left, *right)))
+    return sum(lower - upper < 0.2 * size for (upper, size), (lower, _) in pairs) / min(len(left), len(right))
+
+
+def _is_fenced(stretch: Sequence[Line], margin: float, ruling: Ruling) -> bool:
+    """Whether rules cross the margin just above and just below the stretch."""
+    reach = 3 * stretch[0].size
+    above = ruling.dividers.crossing(stretch[0].top - reach, stretch[0].middle, margin)
+    return bool(above and ruling.dividers.crossing(stretch[-1].middle, stretch[-1].bottom + reach, margin))
 
 
 def _is_ruled_table(lines: Sequence[Line], ruling: Ruling) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise
 from operator import attrgetter
@@ -21,6 +22,8 @@ from groundkit_core.parsing.pdf.tables.wording import (
 # Distances are in ems.
 SAME_LINE = 0.42
 """Above a superscript's offset, and below that of a cell centred beside two lines."""
+STAGGER = 0.85
+"""Lines whose middles are closer than this stand beside each other, not one under the other."""
 WORD_GAP = 0.65
 """Just above a space in a typewriter font."""
 KERNING = 0.12
@@ -149,6 +152,22 @@ def read_lines(spans: Iterable[Span]) -> list[Line]:
     return [Line(joined([piece for span in group for piece in pieces(span)])) for group in level(spans)]
 
 
+def abreast(lines: Sequence[Line]) -> list[Line]:
+    """Each line together with the cells that are centred beside it, half a line higher or lower."""
+    views = list(lines)
+    for index, (upper, lower) in enumerate(pairwise(lines)):
+        if lower.middle - upper.middle >= STAGGER * max(upper.size, lower.size):
+            continue
+        for at, other in ((index, lower), (index + 1, upper)):
+            own = views[at].phrases
+            if beside := [
+                p for p in other.phrases if all(max(p.left - q.right, q.left - p.right) > p.size / 2 for q in own)
+            ]:
+                views[at] = copy(lines[at])
+                views[at].phrases = sorted(own + beside, key=attrgetter("left"))
+    return views
+
+
 def pieces(span: Span) -> list[Phrase]:
     """A span without its dot leaders, and cut where cells were run together."""
     text = span.text.strip()
@@ -266,6 +285,11 @@ def text_of(phrases: Sequence[Phrase]) -> str:
     """The text of the cell that holds these phrases."""
     if len(phrases) == 1:
         return _LOOSE_SIGN.sub("", phrases[0].text) if phrases[0].figure else phrases[0].text
+    if angle := phrases[0].spans[0].angle:
+        turn = 1 if angle == 90 else -1
+        return join_down(
+            p.text for p in sorted(phrases, key=lambda p: (-turn * round(p.centre / p.size), turn * p.top))
+        )
     lines = []
     for first, *others in level(phrases):
         text = first.text

@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median
 
 from groundkit_core.parsing.pdf.tables.columns import Columns
-from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase
+from groundkit_core.parsing.pdf.tables.phrases import STAGGER, Line, Phrase
 from groundkit_core.parsing.pdf.tables.wording import YEAR, runs_on
 
 # Distances are from the middle of one line to that of the next, in ems.
-STAGGER = 0.85
-"""Lines closer than this are cells centred beside each other, not one under the other."""
+
 WIDEST_LEADING = 1.75
-TIGHT = 0.85
-"""Lines this much closer than the table's rows are lines of one cell."""
+PADDED = 1.15
+"""Rows that are padded lie at least this many times as far apart as the lines of a cell."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Placed:
     """A line with its phrases by column."""
 
@@ -38,48 +36,73 @@ def group_rows(bands: Sequence[Sequence[Placed]], columns: Columns) -> list[list
     """The rows of a body, which its rules and shading have cut into `bands`."""
     several = [holds_records(band) for band in bands]
     ruled = len(bands) > 2 and sum(several) <= len(bands) / 3
-    limit = wrap_limit([placed for band in bands for placed in band])
     rows = []
     for band, has_several in zip(bands, several, strict=True):
         if ruled and not has_several and not _is_section(band):
             rows.append(list(band))
         else:
-            rows += unruled_rows(band, columns, limit)
+            rows += unruled_rows(band, columns)
     return rows
 
 
 def holds_records(band: Sequence[Placed]) -> bool:
-    """Whether the lines between two rules are several rows, and not one row of wrapped cells."""
+    """Whether some lines are several rows, and not one row of wrapped cells."""
     if len(band) < 2:
         return False
-    records = [placed for placed in band if placed.figures and len(placed.cells) > 1]
-    for upper, lower in pairwise(records):
-        if any(not _completes(upper.cells[c][-1], lower.cells[c][0]) for c in upper.figures & lower.figures):
-            return True
-    starts = [p for p in band if len(p.cells) > 1 and 0 in p.cells and all(_opens(c[0]) for c in p.cells.values())]
+    figures: dict[int, Phrase] = {}
+    for placed in band:
+        for column in placed.figures if len(placed.cells) > 1 else ():
+            if column in figures and not _completes(figures[column], placed.cells[column][0]):
+                return True
+            figures[column] = placed.cells[column][-1]
+    starts = _starts(band)
     if len(starts) == len(band) > 3:
         return True
     after_blanks = [b for a, b in pairwise(band) if b in starts and b.line.top - a.line.bottom > 0.7 * b.line.size]
     return len(starts) > 1 and len(after_blanks) >= len(starts) - 1
 
 
-def wrap_limit(lines: Sequence[Placed]) -> float:
-    """The step below which two lines are of one cell, in a table that sets its rows further apart than its lines."""
-    pitches = [
-        lower.line.middle - upper.line.middle
-        for upper, lower in pairwise(lines)
-        if len(lower.cells) > 1 and 0 in lower.cells and _opens(lower.cells[0][0])
-    ]
-    steps = [b.line.middle - a.line.middle for a, b in pairwise(lines) if not a.cells.keys().isdisjoint(b.cells)]
-    return min(TIGHT * median(pitches), 1.1 * min(steps)) if pitches and steps else 0.0
+def _padded_rows(lines: Sequence[Placed]) -> list[list[Placed]] | None:
+    """The rows, if they are set further apart than the lines of a cell."""
+    lowest: dict[int, float] = {}
+    steps = []
+    for placed in lines:
+        steps += [placed.line.middle - lowest[column] for column in placed.cells if column in lowest]
+        lowest |= dict.fromkeys(placed.cells, placed.line.middle)
+    leading = min((step for step in steps if step > lines[0].line.size), default=0.0)
+    if not 0 < leading < WIDEST_LEADING * lines[0].line.size:
+        return None
+    rows = [[lines[0]]]
+    for upper, lower in pairwise(lines):
+        if lower.line.middle - upper.line.middle > PADDED * leading:
+            rows.append([])
+        rows[-1].append(lower)
+    tall = [row for row in rows if len(row) > 1]
+    listed = sum(len(_starts(row)) == len(row) for row in tall)
+    if len(rows) < 2 or 2 * listed > len(tall) or any(holds_records(row) for row in tall):
+        return None
+    joined: list[list[Placed]] = []
+    for row in rows:
+        if joined and not any(0 in placed.cells or placed.figures for placed in row) and len(row[0].cells) == 1:
+            joined[-1] += row
+        else:
+            joined += [row[:1], row[1:]] if _is_section(row) else [row]
+    return joined
 
 
-def unruled_rows(lines: Sequence[Placed], columns: Columns, limit: float) -> list[list[Placed]]:
+def _starts(lines: Sequence[Placed]) -> list[Placed]:
+    """The lines that read like the start of a row in every cell."""
+    return [p for p in lines if len(p.cells) > 1 and 0 in p.cells and all(_opens(c[0]) for c in p.cells.values())]
+
+
+def unruled_rows(lines: Sequence[Placed], columns: Columns) -> list[list[Placed]]:
     """Rows told from spacing and wording alone."""
+    if len(lines) > 2 and (padded := _padded_rows(lines)):
+        return padded
     rows: list[list[Placed]] = []
     ends: dict[int, Phrase] = {}
     for placed in lines:
-        if rows and _continues(ends, rows[-1][-1].line, placed, columns, limit):
+        if rows and _continues(ends, rows[-1][-1].line, placed, columns):
             rows[-1].append(placed)
         else:
             rows.append([placed])
@@ -88,7 +111,7 @@ def unruled_rows(lines: Sequence[Placed], columns: Columns, limit: float) -> lis
     return rows
 
 
-def _continues(ends: dict[int, Phrase], previous: Line, placed: Placed, columns: Columns, limit: float) -> bool:
+def _continues(ends: dict[int, Phrase], previous: Line, placed: Placed, columns: Columns) -> bool:
     """Whether a line belongs to the row above it, whose columns so far end in `ends`."""
     step, size = placed.line.middle - previous.middle, placed.line.size
     shared = {column: (ends[column], phrases[0]) for column, phrases in placed.cells.items() if column in ends}
@@ -105,10 +128,9 @@ def _continues(ends: dict[int, Phrase], previous: Line, placed: Placed, columns:
     upper, lower = shared[0]
     if upper.led or upper.text.endswith(":"):
         return False
-    tight = step < limit and upper.bold == lower.bold
     if len(shared) > 1:
-        return not placed.figures and (tight or all(runs_on(a.text, b.text) for a, b in shared.values()))
-    if tight or runs_on(upper.text, lower.text):
+        return not placed.figures and all(runs_on(a.text, b.text) for a, b in shared.values())
+    if runs_on(upper.text, lower.text):
         return True
     if len(ends) > 1:
         return len(placed.cells) == 1 and lower.text[0] == "(" and lower.left >= upper.left

@@ -13,6 +13,7 @@ from groundkit_core.parsing.pdf.tables.wording import ENUMERATOR
 _CLAUSE = re.compile(r"(?:Section |Article )?\d+(?:\.\d+)+\.?")
 _DIGIT = re.compile(r"\d")
 _OPERATORS = frozenset("=∑∫√∂≈∈")
+_CODE_ENDS = (";", "{", "}", "*/")
 _PAGE = re.compile(r"pages?\b|[ivxl]+$", re.IGNORECASE)
 _EQUATION_NUMBER = re.compile(r"\(\d+(?:\.\d+)*[a-z]?\)")
 
@@ -36,7 +37,9 @@ def is_aligned_table(draft: Draft, sheet: Sheet) -> bool:
     split = draft.split_rows
     if not split or len(split) + bool(draft.head) < 2 or _disorder(draft) > 0.3:
         return False
-    if _is_list(draft) or _is_contents(draft) or _is_justified(draft) or _is_mathematics(draft):
+    if _is_contents(draft):
+        return False
+    if not _has_clear_header(draft) and (_is_list(draft) or _is_justified(draft) or _is_notation(draft)):
         return False
     records = sum(any(slot.figure and _DIGIT.search(slot.phrases[0].text) for slot in row[1:]) for row in split)
     if 2 * records >= len(split):
@@ -44,6 +47,14 @@ def is_aligned_table(draft: Draft, sheet: Sheet) -> bool:
     else:
         evident = _is_table_of_words(draft)
     return evident and not is_chart(draft, sheet)
+
+
+def _has_clear_header(draft: Draft) -> bool:
+    """Words over every column, in bold or above a rule."""
+    firsts = [slot.phrases[0] for slot in draft.head]
+    if len(firsts) < len(draft.columns) or any(_is_marker(phrase.text) for phrase in firsts):
+        return False
+    return draft.full_dividers > 1 or all(phrase.bold for phrase in firsts)
 
 
 def _is_table_of_words(draft: Draft) -> bool:
@@ -110,10 +121,11 @@ def _is_contents(draft: Draft) -> bool:
     return numbered >= 0.7 * len(split) and sum(a > b for a, b in pairwise(pages)) <= len(pages) // 10
 
 
-def _is_mathematics(draft: Draft) -> bool:
+def _is_notation(draft: Draft) -> bool:
+    """Equations or code."""
     phrases = [phrase for slot in draft.slots for phrase in slot.phrases]
     figures = [phrase for phrase in phrases if phrase.figure]
     if figures and all(_EQUATION_NUMBER.fullmatch(p.text) and p.right >= draft.box[2] for p in figures):
         return len(draft.split_rows) < 4
-    signs = sum(not _OPERATORS.isdisjoint(phrase.text) for phrase in phrases)
-    return signs > 0.2 * len(phrases) and draft.dividers < 3
+    signs = sum(not _OPERATORS.isdisjoint(phrase.text) or phrase.text.endswith(_CODE_ENDS) for phrase in phrases)
+    return signs > 0.15 * len(phrases) and draft.dividers < 3

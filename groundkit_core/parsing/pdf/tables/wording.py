@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 CURRENCIES = "$€£¥₹₩"
@@ -15,11 +16,11 @@ YEAR = re.compile(r"(?:19|20)\d\d(?: ?[-–/] ?\d{1,4})?(?: ?\(\w\)|\*+)*|\d\d?/
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·➢➤►▶❖◆\ue000-\uf8ff]")
 ENUMERATOR = re.compile(r"\(?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\[\d{1,3}\]|\d{1,2}(?:\.\d{1,2})+\.|[-–—*†‡§¶o]")
 CAPTION = re.compile(
-    r"(?:table|tab\.|tabelle|tableau|tabla|tabella|tabela|exhibit|figure|fig\.|chart|表|표) ?[A-Z]{0,3}[-.]?[\dIVX]+\b",
+    r"(?:table|tab\.|tabelle|tableau|tabla|tabella|tabela|exhibit|example|listing|figure|fig\.|chart|表|표) ?[A-Z]{0,3}[-.]?[\dIVX]+\b",
     re.IGNORECASE,
 )
 NOTE = re.compile(r"(?:sources?|notes?|abbreviations?) ?[:.]|[*†‡] ?\w", re.IGNORECASE)
-_OPEN_END = re.compile(r"(?:[,&/(]|\w[-–]|\b(?:and|or|of|to|for|in|on|by|from|with|the|at|per|before|under))$")
+_OPEN_END = re.compile(r"(?:[,/(]|[a-z] &|\w[-–]|\b(?:and|or|of|to|for|in|on|by|from|with|the|at|per|before|under))$")
 
 
 def is_figure(text: str) -> bool:
@@ -41,13 +42,17 @@ def is_running_text(words: Iterable[str]) -> bool:
     return any(_OPEN_END.search(word) for word in words)
 
 
+def reads_leftwards(text: str) -> bool:
+    """Whether most of the letters are of a right-to-left script."""
+    if text.isascii():
+        return False
+    directions = Counter(map(unicodedata.bidirectional, text))
+    return directions["R"] + directions["AL"] > directions["L"]
+
+
 def join_across(left: str, right: str, space: str = " ") -> str:
     """Two neighbours on a line, in the order in which their script is read."""
-    if left.isascii() and right.isascii():
-        return left + space + right
-    directions = {unicodedata.bidirectional(character) for character in left + right}
-    backwards = "L" not in directions and not directions.isdisjoint(("R", "AL"))
-    return right + space + left if backwards else left + space + right
+    return right + space + left if reads_leftwards(left + right) else left + space + right
 
 
 def join_down(lines: Iterable[str]) -> str:
