@@ -23,13 +23,21 @@ def is_chart(draft: Draft, sheet: Sheet) -> bool:
         return True
     if draft.density > FULL and len(draft.split_rows) > FEWEST_TICKS and len(draft.columns) > 2:
         return False
-    if _has_bars(draft, sheet.fills):
+    if _has_bars(draft, sheet.fills) or _ends_in_scale(draft):
         return True
     if draft.density > FULL and len(draft.split_rows) >= FEWEST_TICKS:
         return False
     page = (0.0, 0.0, sheet.width, sheet.height)
     drawn = sum(_share(picture, draft.box) for picture in sheet.pictures if _share(picture, page) < 0.8)
     return (drawn > 0.25 and draft.density <= FULL) or _has_axis(draft, sheet.spans)
+
+
+def _ends_in_scale(draft: Draft) -> bool:
+    """Whether the last row counts up from zero in even steps."""
+    ticks = [_TICK.fullmatch(slot.phrases[0].text.replace(",", "")) for slot in draft.split_rows[-1]]
+    values = [float(tick[1]) for tick in ticks if tick]
+    steps = {round(b - a, 6) for a, b in pairwise(values)}
+    return len(values) >= FEWEST_TICKS and 0 in values and len(steps) == 1 and min(steps) > 0
 
 
 def _has_axis(draft: Draft, spans: Sequence[Span]) -> bool:

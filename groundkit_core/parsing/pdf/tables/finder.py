@@ -15,7 +15,6 @@ from groundkit_core.parsing.pdf.tables.panes import panes
 from groundkit_core.parsing.pdf.tables.phrases import Line, abreast, read_lines
 from groundkit_core.parsing.pdf.tables.ruling import Ruling
 from groundkit_core.parsing.pdf.tables.vetting import certainty, is_aligned_table, is_drawn_table
-from groundkit_core.parsing.pdf.tables.wording import YEAR
 
 SHORTEST_TYPED_RULE = 5
 
@@ -61,7 +60,7 @@ def _drawn_table(lattice: Lattice, free: Collection[Span]) -> FoundTable | None:
 
 def _goes_on_unruled(lattice: Lattice, below: Sequence[Line]) -> bool:
     """Whether the grid is only the header of a table whose body has no walls."""
-    amounts = any(slot.figure and not YEAR.match(slot.phrases[0].text) for slot in lattice.slots)
+    amounts = any(slot.amount for slot in lattice.slots)
     adjoins = bool(below) and below[0].top - lattice.box[3] < below[0].size
     return adjoins and len(lattice.ys) <= 4 and sum(map(is_record, below)) > amounts
 

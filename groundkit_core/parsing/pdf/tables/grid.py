@@ -23,6 +23,10 @@ class Slot:
     def figure(self) -> bool:
         return bool(self.phrases) and all(phrase.figure for phrase in self.phrases)
 
+    @property
+    def amount(self) -> bool:
+        return self.figure and self.phrases[0].amount
+
 
 def finish(slots: Sequence[Slot], header_rows: int, box: Box, score: float) -> FoundTable:
     """The table of these slots, without the rows and columns in which no text starts.

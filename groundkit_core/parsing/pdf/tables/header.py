@@ -8,41 +8,43 @@ from groundkit_core.parsing.pdf.tables.columns import Columns
 from groundkit_core.parsing.pdf.tables.grid import Slot
 from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase, abreast, bounds
 from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, Ruling
-from groundkit_core.parsing.pdf.tables.wording import YEAR
 
 TALLEST = 10
 """In lines."""
 
 
 def is_record(line: Line) -> bool:
-    """Whether a line carries data. Years do not count, since they head columns."""
-    amounts = sum(p.figure and not YEAR.fullmatch(p.text) for p in line.phrases[1:])
+    """Whether a line carries data."""
+    amounts = sum(phrase.amount for phrase in line.phrases[1:])
     return amounts > 0 and 3 * amounts >= len(line.phrases) - 1
 
 
 def header_length(lines: Sequence[Line], ruling: Ruling) -> int:
     """How many of a table's lines name its columns."""
     left, _, right, _ = bounds(lines)
-    first_record = next((i for i, line in enumerate(lines[: TALLEST + 1]) if is_record(line)), None)
-    top = lines[: min(TALLEST if first_record is None else first_record + 1, len(lines) - 1) + 1]
-    ruled = [
-        i + 1
-        for i, (upper, lower) in enumerate(pairwise(top))
-        if any(len(line.phrases) > 1 or line.left > (left + right) / 2 for line in abreast(top[: i + 1]))
-        and ruling.dividers.cover(upper.middle, lower.middle, _data_start(top[: i + 1], left), right) > RULED
-    ]
-    full = [i for i in ruled if ruling.dividers.cover(lines[i - 1].middle, lines[i].middle, left, right) > FULL_WIDTH]
-    if first_record is None:
-        return next(iter(full or ruled), 0) or _styled_length(lines)
-    if first_record + 1 in ruled and _names_columns(lines, first_record, full):
-        return first_record + 1
-    length = first_record
-    while length and _is_label(lines[length - 1], lines[first_record]):
+    top = abreast(lines[: TALLEST + 2])
+    ruled, full = [], []
+    for index, (upper, lower) in enumerate(pairwise(top), 1):
+        if any(len(line.phrases) > 1 or line.left > (left + right) / 2 for line in top[:index]):
+            if ruling.dividers.cover(upper.middle, lower.middle, _data_start(top[:index], left), right) > RULED:
+                ruled.append(index)
+            if ruling.dividers.cover(upper.middle, lower.middle, left, right) > FULL_WIDTH:
+                full.append(index)
+    bold = next((index for index, line in enumerate(top) if not all(p.bold for p in line.phrases)), 0)
+    record = next((index for index, line in enumerate(top) if is_record(line)), None)
+    if record is None:
+        return min(full[:1] + [bold] * _starts_body(top, bold, left), default=0) or next(iter(ruled), bold)
+    if full[:1] == [record + 1] and _names_columns(top, record):
+        return record + 1
+    length = record
+    while length and _is_label(top[length - 1], top[record]):
         length -= 1
-    if length and (closing := [i for i in ruled if length <= i <= first_record]):
-        length = closing[0]
-    worded = [i for i in full if i < length and _starts_body(lines[i], left) and len(lines[i - 1].phrases) > 1]
-    return next(iter(worded), length)
+    if length:
+        length = next((index for index in ruled if length <= index <= record), length)
+    mostly_words = 2 * sum(phrase.figure for phrase in top[record].phrases) <= len(top[record].phrases)
+    drawn = [i for i in full if ruling.across.cover(top[i - 1].middle, top[i].middle, left, right) > FULL_WIDTH]
+    earlier = [*full, bold] if mostly_words else drawn
+    return min((index for index in earlier if index < length and _starts_body(top, index, left)), default=length)
 
 
 def _data_start(lines: Sequence[Line], left: float) -> float:
@@ -50,36 +52,32 @@ def _data_start(lines: Sequence[Line], left: float) -> float:
     return min(starts, default=left)
 
 
-def _names_columns(lines: Sequence[Line], index: int, full: list[int]) -> bool:
+def _names_columns(lines: Sequence[Line], index: int) -> bool:
     """Whether a ruled line of figures is the header's last: sizes, ages or column numbers, say."""
-    if any(len(line.phrases) >= len(lines[index].phrases) - 1 > 0 for line in lines[:index]):
+    phrases = lines[index].phrases
+    if len(phrases) < 3 or any(len(line.phrases) >= len(phrases) - 1 for line in lines[:index]):
         return False
-    plain = all(p.text.replace(".", "").isdigit() or not p.figure for p in lines[index].phrases)
-    return plain and len(lines[index].phrases) > 2 and full[:1] == [index + 1]
+    return all(phrase.text.replace(".", "").isdigit() or not phrase.figure for phrase in phrases)
 
 
 def _is_label(line: Line, record: Line) -> bool:
-    return (
-        len(line.phrases) == 1
-        and line.right < record.phrases[1].left
-        and line.left < record.phrases[0].right + (record.phrases[1].left - record.phrases[0].right) / 2
-        and not (record.phrases[0].figure and line.left > record.left - line.size)
+    """Whether a line has only a label, to the left of a record's data."""
+    label, datum = record.phrases[:2]
+    if len(line.phrases) > 1 or (label.figure and line.left > label.left - line.size):
+        return False
+    return line.right < datum.left and line.left < (label.right + datum.left) / 2
+
+
+def _starts_body(lines: Sequence[Line], index: int, left: float) -> bool:
+    """Whether a line is a row of words under headings, and not more of the header with its units or years."""
+    first = lines[index].phrases[0]
+    if not any(len(line.phrases) > 1 for line in lines[:index]) or first.text.startswith("("):
+        return False
+    phrases = lines[index].phrases
+    heading = all(phrase.bold for phrase in phrases) or any(
+        phrase.figure and not phrase.amount for phrase in phrases[1:]
     )
-
-
-def _starts_body(line: Line, left: float) -> bool:
-    first = line.phrases[0]
-    return (
-        first.left < left + 2 * line.size
-        and not first.bold
-        and not first.text.startswith("(")
-        and not any(YEAR.fullmatch(p.text) for p in line.phrases)
-    )
-
-
-def _styled_length(lines: Sequence[Line]) -> int:
-    bold = next((i for i, line in enumerate(lines) if not all(p.bold for p in line.phrases)), 0)
-    return bold if bold <= TALLEST else 0
+    return not heading and (first.left < left + 2 * first.size or first.text.count(" ") > 5)
 
 
 @dataclass(slots=True, eq=False)
@@ -112,6 +110,8 @@ def lowest_phrases(lines: Sequence[Line]) -> list[Phrase]:
 
 def header_slots(lines: Sequence[Line], columns: Columns, ruling: Ruling) -> list[Slot]:
     """The header's cells. A heading over several columns takes a row above theirs."""
+    if len(lines) == 1 and len(lines[0].phrases) == 1 and columns.reach(lines[0].phrases[0])[0] == 0:
+        return [Slot(lines[0].phrases, 0, 0, 0, len(columns) - 1)]
     headings: list[_Heading] = []
     for line in reversed(lines):
         fresh = _line_headings(line, columns)
@@ -162,9 +162,9 @@ def _widen(heading: _Heading, line: list[_Heading], lower: list[_Heading], colum
     high = min((other.first - 1 for other in beside if other.first > heading.last), default=len(columns) - 1)
     floor = min((other.top for other in lower if other.shares_column(heading)), default=phrase.middle + 2 * phrase.size)
     underlines = ruling.across.crossing(phrase.middle, floor, phrase.centre)
-    for underline in reversed(underlines if heading.first or not beside else []):
+    for underline in reversed(underlines):
         under = columns.under(underline.start, underline.end)
-        if under and low <= under[0] <= heading.first and heading.last <= under[-1] <= high:
+        if 0 < len(under) < len(columns) and low <= under[0] <= heading.first and heading.last <= under[-1] <= high:
             heading.first, heading.last = under[0], under[-1]
             return
     beneath = [other for other in lower if other not in beside]
@@ -182,8 +182,14 @@ def _is_spanning(heading: _Heading, line: list[_Heading], lower: list[_Heading],
     left, right = columns.extents[heading.first]
     if heading.phrases[0].right < left or right < heading.phrases[0].left:
         return True
+    phrase = heading.phrases[0]
+    flush = any(
+        min(abs(p.left - phrase.left), abs(p.centre - phrase.centre), abs(p.right - phrase.right)) < phrase.size / 2
+        for other in below
+        for p in other.phrases[:1]
+    )
     years = sum(other.phrases[0].figure for other in lower)
-    return (heading.phrases[0].figure or years > 1) and 2 * len(line) <= len(lower)
+    return (phrase.figure or years > 1 or not flush) and 2 * len(line) <= len(lower)
 
 
 def _centred_over(heading: _Heading, low: int, high: int, line: list[_Heading], columns: Columns) -> tuple[int, int]:

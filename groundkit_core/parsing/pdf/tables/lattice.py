@@ -12,7 +12,7 @@ from groundkit_core.parsing.pdf.tables.grid import Slot
 from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase, joined, level, pieces, text_of
 from groundkit_core.parsing.pdf.tables.rows import holds_records, place, unruled_rows
 from groundkit_core.parsing.pdf.tables.ruling import Stroke, Strokes, clusters
-from groundkit_core.parsing.pdf.tables.wording import CAPTION, NOTE, YEAR
+from groundkit_core.parsing.pdf.tables.wording import CAPTION, NOTE
 
 DOUBLE_RULE = 4.0
 """In points. No text fits between rules that are closer, so they are one border."""
@@ -211,7 +211,7 @@ class Lattice:
             return 0  # Names beside their values.
         while end < last:
             row = [slot for slot in filled if slot.row == end]
-            amounts = [s for s in row[1:] if s.figure and not s.phrases[0].bold and not YEAR.match(s.phrases[0].text)]
+            amounts = [s for s in row[1:] if s.amount and not s.phrases[0].bold]
             if 2 * len(amounts) >= max(len(row) - 1, 1):
                 break
             end += 1

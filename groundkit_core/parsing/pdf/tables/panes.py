@@ -100,7 +100,7 @@ def _flows(lines: Sequence[Line]) -> bool:
 def _level_share(left: Sequence[Line], right: Sequence[Line]) -> float:
     """The share of the shorter side's lines that are level with one of the other side, as cells of a row are."""
     pairs = pairwise(sorted((line.middle, line.size) for line in (*left, *right)))
-    return sum(lower - upper < 0.2 * size for (upper, size), (lower, _) in pairs) / min(len(left), len(right))
+    return sum(lower - upper < 0.3 * size for (upper, size), (lower, _) in pairs) / min(len(left), len(right))
 
 
 def _is_fenced(stretch: Sequence[Line], margin: float, ruling: Ruling) -> bool:

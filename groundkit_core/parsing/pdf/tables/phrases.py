@@ -13,6 +13,7 @@ from groundkit_core.parsing.pdf.sheet import Span
 from groundkit_core.parsing.pdf.tables.wording import (
     BULLET,
     CURRENCIES,
+    is_amount,
     is_figure,
     is_running_text,
     join_across,
@@ -69,6 +70,10 @@ class Phrase:
     @property
     def middle(self) -> float:
         return (self.top + self.bottom) / 2
+
+    @property
+    def amount(self) -> bool:
+        return self.figure and is_amount(self.text)
 
     def overlaps(self, other: "Phrase") -> bool:
         return self.left < other.right and other.left < self.right
@@ -270,6 +275,8 @@ def _bond(left: Phrase, right: Phrase) -> str | None:
         return None
     if left.figure and _SUFFIX.fullmatch(right.text):
         return ""
+    if left.figure and right.size < SMALL * left.size and len(right.text) < 3 and right.bottom < left.bottom - 1:
+        return " "
     if left.figure and right.text == "€" and gap < WORD_GAP / 2:
         return " "
     if left.figure and (right.text[0] in CURRENCIES or left.spans[-1] is right.spans[0]):

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import inf
+from statistics import median
 
 from groundkit_core.parsing.pdf.tables.columns import Columns
 from groundkit_core.parsing.pdf.tables.phrases import STAGGER, Line, Phrase
-from groundkit_core.parsing.pdf.tables.wording import YEAR, runs_on
+from groundkit_core.parsing.pdf.tables.wording import runs_on
 
 # Distances are from the middle of one line to that of the next, in ems.
 
-WIDEST_LEADING = 1.75
+WIDEST_LEADING = 1.85
 PADDED = 1.15
 """Rows that are padded lie at least this many times as far apart as the lines of a cell."""
 
@@ -64,30 +66,41 @@ def holds_records(band: Sequence[Placed]) -> bool:
 
 def _padded_rows(lines: Sequence[Placed]) -> list[list[Placed]] | None:
     """The rows, if they are set further apart than the lines of a cell."""
-    lowest: dict[int, float] = {}
-    steps = []
-    for placed in lines:
-        steps += [placed.line.middle - lowest[column] for column in placed.cells if column in lowest]
-        lowest |= dict.fromkeys(placed.cells, placed.line.middle)
-    leading = min((step for step in steps if step > lines[0].line.size), default=0.0)
-    if not 0 < leading < WIDEST_LEADING * lines[0].line.size:
+    leading = _leading(lines)
+    if leading > WIDEST_LEADING * lines[0].line.size:
         return None
     rows = [[lines[0]]]
     for upper, lower in pairwise(lines):
-        if lower.line.middle - upper.line.middle > PADDED * leading:
+        label = next((placed.line for placed in reversed(rows[-1]) if 0 in placed.cells), lower.line)
+        another_label = 0 in lower.cells and lower.line.middle - label.middle > 1.7 * leading
+        if another_label or lower.line.middle - upper.line.middle > PADDED * leading:
             rows.append([])
         rows[-1].append(lower)
     tall = [row for row in rows if len(row) > 1]
-    listed = sum(len(_starts(row)) == len(row) for row in tall)
+    listed = sum(len(_starts(row)) == len(row) or all(len(placed.cells) > 3 for placed in row) for row in tall)
     if len(rows) < 2 or 2 * listed > len(tall) or any(holds_records(row) for row in tall):
         return None
     joined: list[list[Placed]] = []
     for row in rows:
         if joined and not any(0 in placed.cells or placed.figures for placed in row) and len(row[0].cells) == 1:
-            joined[-1] += row
+            joined[-1] += row  # A cell's second paragraph.
         else:
             joined += [row[:1], row[1:]] if _is_section(row) else [row]
     return joined
+
+
+def _leading(lines: Sequence[Placed]) -> float:
+    """The distance between the lines of a cell: that of the text that plainly wraps, or else the least."""
+    above: dict[int, Phrase] = {}
+    steps, wraps = [], []
+    for placed in lines:
+        for column, (phrase, *_) in placed.cells.items():
+            if column in above and (step := phrase.middle - above[column].middle) > STAGGER * phrase.size:
+                steps.append(step)
+                if above[column].text.count(" ") > 2 and phrase.text[:1].islower():
+                    wraps.append(step)
+            above[column] = phrase
+    return median(wraps) if wraps else min(steps, default=inf)
 
 
 def _starts(lines: Sequence[Placed]) -> list[Placed]:
@@ -133,7 +146,8 @@ def _continues(ends: dict[int, Phrase], previous: Line, placed: Placed, columns:
     if runs_on(upper.text, lower.text):
         return True
     if len(ends) > 1:
-        return len(placed.cells) == 1 and lower.text[0] == "(" and lower.left >= upper.left
+        hangs = lower.left > upper.left + 1 and _is_full(upper, lower, columns.extents[0][1])
+        return len(placed.cells) == 1 and (hangs or (lower.text[0] == "(" and lower.left >= upper.left))
     return _is_full(upper, lower, columns.extents[0][1])
 
 
@@ -141,12 +155,12 @@ def _is_full(upper: Phrase, lower: Phrase, margin: float) -> bool:
     """Whether a label ends where it does only because its next word would not have fitted."""
     first_word = (lower.right - lower.left) * (len(lower.text.split(" ")[0]) + 1) / max(len(lower.text), 1)
     alike = upper.bold == lower.bold and lower.left > upper.left - 1
-    return alike and upper.text.count(" ") > 1 and upper.right + first_word > margin
+    return alike and " " in upper.text and upper.right + first_word > margin
 
 
 def _completes(upper: Phrase, lower: Phrase) -> bool:
     """Whether two figures, one under the other, are one cell: a range or a date that wraps."""
-    return (len(upper.text) > 3 and upper.text[-1] in "-–/") or bool(upper.text[-1] == "," and YEAR.match(lower.text))
+    return (upper.text[0].isdigit() and upper.text[-1] in "-–/") or (upper.text[-1] == "," and not lower.amount)
 
 
 def _opens(phrase: Phrase) -> bool:

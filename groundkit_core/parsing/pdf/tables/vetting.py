@@ -52,7 +52,7 @@ def is_aligned_table(draft: Draft, sheet: Sheet) -> bool:
 def _has_clear_header(draft: Draft) -> bool:
     """Words over every column, in bold or above a rule."""
     firsts = [slot.phrases[0] for slot in draft.head]
-    if len(firsts) < len(draft.columns) or any(_is_marker(phrase.text) for phrase in firsts):
+    if len(firsts) < max(2, len(draft.columns) - 1) or any(_is_marker(phrase.text) for phrase in firsts):
         return False
     return draft.full_dividers > 1 or all(phrase.bold for phrase in firsts)
 
@@ -68,7 +68,7 @@ def _is_table_of_words(draft: Draft) -> bool:
     if draft.density < 0.7 or len(split) < 2:
         return False
     if headed:
-        return draft.dividers > 0 or prose < 0.7
+        return _has_clear_header(draft) or (len(split) > 2 and (draft.dividers > 0 or prose < 0.7))
     return sum(len(row) > 2 for row in split) > 2 and prose < 0.4 and draft.density > 0.8
 
 

@@ -12,7 +12,6 @@ _BLANK = rf"[{CURRENCIES}]? ?\(?(?:[-–—−‒*†‡#]{{1,3}}|\.{{2,3}}|…|
 _FIGURE = re.compile(rf"(?>{_NUMBER}){_UNIT}(?: ?(?:[-–—±/]|to)? ?(?>{_NUMBER}){_UNIT}){{0,3}}|{_BLANK}")
 _LONGEST_FIGURE = 40
 
-YEAR = re.compile(r"(?:19|20)\d\d(?: ?[-–/] ?\d{1,4})?(?: ?\(\w\)|\*+)*|\d\d?/\d\d?/\d{2,4}")
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·➢➤►▶❖◆\ue000-\uf8ff]")
 ENUMERATOR = re.compile(r"\(?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\[\d{1,3}\]|\d{1,2}(?:\.\d{1,2})+\.|[-–—*†‡§¶o]")
 CAPTION = re.compile(
@@ -20,12 +19,18 @@ CAPTION = re.compile(
     re.IGNORECASE,
 )
 NOTE = re.compile(r"(?:sources?|notes?|abbreviations?) ?[:.]|[*†‡] ?\w", re.IGNORECASE)
+_DATE = re.compile(r"(?:19|20)\d\d\b(?![.,]\d)|\d\d?/\d\d?/\d{2,4}")
 _OPEN_END = re.compile(r"(?:[,/(]|[a-z] &|\w[-–]|\b(?:and|or|of|to|for|in|on|by|from|with|the|at|per|before|under))$")
 
 
 def is_figure(text: str) -> bool:
     """A number with its signs and units, a range, or a mark that stands in for a missing number."""
     return len(text) <= _LONGEST_FIGURE and _FIGURE.fullmatch(text) is not None
+
+
+def is_amount(figure: str) -> bool:
+    """Whether a figure is data. Years and dates are not counted as such, since they head columns."""
+    return not figure.endswith(",") and not _DATE.match(figure)
 
 
 def runs_on(upper: str, lower: str) -> bool:
