@@ -10,6 +10,7 @@ from groundkit_core.parsing.document import FURNITURE, Box, Cell, Element, Label
 
 _LABELS = {label.value: label for label in Label} | {"field_heading": Label.SECTION_HEADER}
 _CHECKBOXES = {dl.DocItemLabel.CHECKBOX_SELECTED: "☒ ", dl.DocItemLabel.CHECKBOX_UNSELECTED: "☐ "}
+_NO_BOX: Box = (0, 0, 0, 0)
 _DEEPEST_HEADING = 100  # Docling's schema allows no more.
 
 
@@ -88,7 +89,7 @@ class _Flattener:
             yield from (self.place(Element(Label.TEXT, line), item) for line in _graph_lines(item.graph))
 
     def text(self, item: dl.TextItem, lists: int) -> Iterator[Element]:
-        text = item.text or (item.orig if item.label is dl.DocItemLabel.FORMULA else "")
+        text = item.text or (item.orig if isinstance(item, dl.FormulaItem) else "")
         blocks: list[Element] = []
         first = item.children[0].resolve(self.doc) if item.children else None
         if not text and isinstance(first, dl.InlineGroup):  # Formatted text is an empty item above its runs.
@@ -108,8 +109,6 @@ class _Flattener:
         if text := text.strip():
             labels = {_label(run) for run in runs}
             label = labels.pop() if len(labels) == 1 else Label.TEXT
-            if Label.PAGE_HEADER in labels:
-                label = Label.PAGE_HEADER
             element = Element(label, text, level=int(label is Label.SECTION_HEADER))
             yield self.place(element, runs[0]) if runs else element
         yield from blocks
@@ -124,7 +123,7 @@ class _Flattener:
                 blocks.extend(self.visit(node, lists))
                 continue
             if isinstance(node, dl.TextItem) and not self.is_hidden(node):
-                formula = node.label is dl.DocItemLabel.FORMULA
+                formula = isinstance(node, dl.FormulaItem)
                 pieces.append(f"${node.text}$" if formula else _CHECKBOXES.get(node.label, "") + node.text)
                 blocks.extend(self.follow(node.comments, 0))
             text, inner = self.join_runs(node, lists)
@@ -188,9 +187,8 @@ def _graph_lines(graph: dl.GraphData) -> list[str]:
 def to_docling(document: ParsedDocument, name: str) -> dl.DoclingDocument:
     """Build Docling's tree: list items nest in list groups, and captions belong to their table or picture."""
     doc = dl.DoclingDocument(name=name)
-    sizes = {page.number: dl.Size(width=page.width or 0, height=page.height or 0) for page in document.pages}
-    for number in sorted(filter(None, {*sizes, *(element.page for element in document.elements)})):
-        doc.add_page(number, sizes.get(number, dl.Size()))
+    for number, size in sorted(_page_sizes(document).items()):
+        doc.add_page(number, size)
     lists: list[tuple[int, dl.ListGroup]] = []
     items: list[dl.DocItem] = []
     for element in document.elements:
@@ -205,6 +203,20 @@ def to_docling(document: ParsedDocument, name: str) -> dl.DoclingDocument:
         items.append(_add(doc, element))
     _attach_captions(doc, items)
     return doc
+
+
+def _page_sizes(document: ParsedDocument) -> dict[int, dl.Size]:
+    """Docling cuts boxes to their page, so a page of unknown size is made large enough for its own."""
+    sizes = {page.number: dl.Size() for page in document.pages if page.number}
+    for element in document.elements:
+        if element.page is not None:
+            size = sizes.setdefault(element.page, dl.Size())
+            _, _, right, bottom = element.box or _NO_BOX
+            size.width, size.height = max(size.width, right), max(size.height, bottom)
+    known = {
+        p.number: dl.Size(width=p.width, height=p.height) for p in document.pages if p.number and p.width and p.height
+    }
+    return sizes | known
 
 
 def _list_group(doc: dl.DoclingDocument, lists: list[tuple[int, dl.ListGroup]], item: Element) -> dl.ListGroup:
@@ -235,7 +247,7 @@ def _add(doc: dl.DoclingDocument, element: Element) -> dl.DocItem:
 def _prov(element: Element) -> dl.ProvenanceItem | None:
     if element.page is None:
         return None
-    box: Box = element.box or (0, 0, 0, 0)
+    box = element.box or _NO_BOX
     bbox = dl.BoundingBox(l=box[0], t=box[1], r=box[2], b=box[3], coord_origin=dl.CoordOrigin.TOPLEFT)
     return dl.ProvenanceItem(page_no=element.page, bbox=bbox, charspan=(0, len(element.text)))
 

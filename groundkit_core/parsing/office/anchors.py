@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from groundkit_core.parsing.cells import gathered
+from groundkit_core.parsing.cells import cell_text, gathered
 from groundkit_core.parsing.document import Element, Label
 
 _MARK = "\ufdd0"  # One of the code points that Unicode sets aside for use inside programs.
@@ -23,7 +23,7 @@ class Anchors:
     def __init__(self) -> None:
         self._count = 0
         self._asides: dict[int, list[Element]] = {}
-        self._roles: dict[int, tuple[Label, int]] = {}
+        self._roles: dict[int, Element] = {}
         self._stories: dict[str, tuple[int, Label | None, str]] = {}
 
     def aside(self, elements: Iterable[Element] = ()) -> str:
@@ -32,10 +32,10 @@ class Anchors:
         self._asides[self._count] = list(elements)
         return f"{_MARK}{self._count}{_MARK}"
 
-    def role(self, label: Label, level: int = 0) -> str:
-        """An anchor that gives the paragraph that holds it another label."""
+    def role(self, label: Label, level: int, marker: str) -> str:
+        """An anchor that makes the paragraph that it opens a heading, a caption or a list item."""
         anchor = self.aside()
-        self._roles[self._count] = label, level
+        self._roles[self._count] = Element(label, level=level, marker=marker)
         return anchor
 
     def story(self, label: Label | None, lead: str) -> tuple[str, str]:
@@ -69,18 +69,28 @@ class Anchors:
             if not numbers:
                 yield element
                 continue
-            cells = tuple(replace(cell, text=_plain(cell.text)) for cell in element.cells)
-            text = _ANCHOR.sub("", element.text).rstrip() if element.label is Label.CODE else _plain(element.text)
-            element = replace(element, text=text, cells=cells)
-            for label, level in (self._roles[number] for number in numbers if number in self._roles and not cells):
-                text = f"{element.marker} {element.text}".strip()
-                element = replace(element, label=label, level=level, marker="", text=text)
-            if element.text or any(cell.text for cell in cells):
-                yield element
+            own = self._rewritten(element, self._roles.get(numbers[0]))
+            if own.text or any(cell.text for cell in own.cells):
+                yield own
             for number in numbers:
                 yield from (replace(e, page=element.page, box=element.box) for e in self._asides.pop(number, ()))
 
+    def _rewritten(self, element: Element, role: Element | None) -> Element:
+        if element.cells:
+            return replace(element, cells=tuple(replace(cell, text=self._spelled(cell.text)) for cell in element.cells))
+        text = _ANCHOR.sub("", element.text)
+        if role is None:
+            return replace(element, text=text.rstrip() if element.label is Label.CODE else text.strip())
+        if role.label is Label.LIST_ITEM:
+            return replace(role, text=text.strip() or role.marker, marker=role.marker if text.strip() else "")
+        return replace(role, text=f"{role.marker} {text.strip()}".strip(), marker="")
 
-def _plain(text: str) -> str:
-    lines = (_ANCHOR.sub("", line).strip() for line in text.split("\n"))
-    return "\n".join(filter(None, lines)) if _MARK in text else text
+    def _spelled(self, text: str) -> str:
+        """A cell's text, where the number or bullet of each paragraph has to be written out."""
+
+        def mark(anchor: re.Match[str]) -> str:
+            role = self._roles.get(int(anchor[1]))
+            return cell_text([role]) if role and role.label is Label.LIST_ITEM else f"{role.marker} " if role else ""
+
+        lines = (_ANCHOR.sub(mark, line).strip() for line in text.split("\n"))
+        return "\n".join(filter(None, lines))

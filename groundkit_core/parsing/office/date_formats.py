@@ -35,6 +35,7 @@ class DateFormat:
                 self._parts.append((token.lower(), "") if is_date_field(token) else ("", literal))
         self._twelve_hours = any(field in ("am/pm", "a/p") for field, _ in self._parts)
         self._find_minutes()
+        self.has_date = any(field.startswith(("y", "m", "d")) for field, _ in self._parts)
 
     def _find_minutes(self) -> None:
         """`m` is the month, except after hours or before seconds, where it is renamed `n`."""

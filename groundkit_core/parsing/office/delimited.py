@@ -54,8 +54,8 @@ def _mended_records(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]
             yield next(reader)
             start += reader.line_num
         except csv.Error:
-            quoting = csv.QUOTE_NONE if window[0].count('"') % 2 else csv.QUOTE_MINIMAL
-            yield next(csv.reader(window[:1], delimiter=delimiter, skipinitialspace=True, quoting=quoting))
+            quote = None if window[0].count('"') % 2 else '"'
+            yield next(csv.reader(window[:1], delimiter=delimiter, skipinitialspace=True, quotechar=quote))
             start += 1
 
 
@@ -70,8 +70,8 @@ def _delimiter(lines: Sequence[str]) -> str:
 def _fit(lines: Sequence[str], delimiter: str) -> tuple[float, int]:
     records = [record for record in csv.reader(lines, delimiter=delimiter, skipinitialspace=True) if record]
     widths = Counter(len(record) for record in records if len(record) > 1)
-    if not widths:
-        return 0, 0
+    if not widths or (widths.total() * 3 < len(records) and len(records[0]) == len(records[-1]) == 1):
+        return 0, 0  # One column, with this character in a few of its values.
     width, alike = widths.most_common(1)[0]
     miscut = sum(any(value.count('"') % 2 for value in record) for record in records)
     return (widths.total() + alike - miscut) / len(records), width

@@ -135,8 +135,8 @@ def _continues(last: Row, columns: set[int], records: Sequence[Row], used: set[i
         return True
     if any(map(is_figure, first.values())):  # Years or dates: a header, unless the table has them there too.
         return names_columns(last.values()) and any(map(is_figure, last.values()))
-    heads_figures = any(is_figure(row.get(column, "")) for row in (last, *records[1:2]) for column in first)
-    return not heads_figures and not titled and (len(records) == 1 or used == columns)
+    over_figures = any(is_figure(row.get(column, "")) for row in (last, *records[1:2]) for column in first)
+    return not over_figures and not titled and (len(records) == 1 or used == columns)
 
 
 def _side_by_side(grid: Grid, block: Sequence[int]) -> list[Grid]:
@@ -189,8 +189,12 @@ def _table_start(grid: Grid, block: Sequence[int]) -> int:
     sample = [grid.rows[block[place]] for place in records[:_SAMPLED_ROWS]]
     width, margin = median_high(map(len, sample)), min(min(row) for row in sample)
     start = records[0]
-    for place, row in zip(records, sample, strict=False):
-        if min(row) > margin or (grid.last_column(block[place], max(row)) - margin + 1) * 2 > width:
+    for index, (place, row) in enumerate(zip(records, sample, strict=False)):
+        reach = grid.last_column(block[place], max(row)) - margin + 1
+        is_remark = min(row) == margin and (
+            reach * 2 <= width or (reach < width and _heads_figures(sample[index + 1 :]))
+        )
+        if not is_remark:
             start = place if names_columns(row.values()) else start
             break
     if start:
@@ -199,6 +203,11 @@ def _table_start(grid: Grid, block: Sequence[int]) -> int:
         if margin < column < grid.last_column(number, column):
             return start - 1  # One merged cell that heads some of the columns.
     return start
+
+
+def _heads_figures(rows: Sequence[Row]) -> bool:
+    """Whether the first row is plainly a header: words over numbers."""
+    return len(rows) > 1 and names_columns(rows[0].values()) and not names_columns(rows[1].values())
 
 
 def table_cells(grid: Grid, numbers: Sequence[int]) -> tuple[Cell, ...]:

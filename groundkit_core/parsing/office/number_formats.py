@@ -17,9 +17,10 @@ Token = tuple[str, str]
 
 _ISO_DATE = "yyyy-mm-dd"
 BUILT_IN_CODES = {
-    **{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00", 48: "##0.0E+0"},
-    **{12: "# ?/?", 13: "# ??/??", 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy"},
-    **{18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 20: "h:mm", 21: "h:mm:ss", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0"},
+    **dict(enumerate(("0", "0.00", "#,##0", "#,##0.00"), 1)),
+    **dict(enumerate(("0%", "0.00%", "0.00E+00", "# ?/?", "# ??/??"), 9)),
+    **dict(enumerate(("d-mmm-yy", "d-mmm", "mmm-yy", "h:mm AM/PM", "h:mm:ss AM/PM", "h:mm", "h:mm:ss"), 15)),
+    **dict(enumerate(("mm:ss", "[h]:mm:ss", "mm:ss.0", "##0.0E+0"), 45)),
     # The rest follow the settings of the reader's computer, so they get the form that cannot be misread.
     **dict.fromkeys((5, 6, 37, 38, 41, 42), "#,##0;(#,##0)"),
     **dict.fromkeys((7, 8, 39, 40, 43, 44), "#,##0.00;(#,##0.00)"),
@@ -65,7 +66,7 @@ def formatter(code: str, epoch: datetime = EPOCH_1900) -> Formatter:
 
     def show(value: float) -> str:
         place = next((place for place, test in enumerate(tests) if test(value)), None)
-        if place is None or not math.isfinite(value):
+        if place is None or not math.isfinite(value) or (value < 0 and _is_calendar(writers[place])):
             return general(value)
         try:
             text = " ".join(writers[place](abs(value)).split())
@@ -74,6 +75,10 @@ def formatter(code: str, epoch: datetime = EPOCH_1900) -> Formatter:
         return f"-{text}" if value < 0 and place != negatives and re.search("[1-9]", text) else text
 
     return show
+
+
+def _is_calendar(writer: Formatter) -> bool:
+    return isinstance(writer, DateFormat) and writer.has_date
 
 
 def _literal(token: str) -> str:
@@ -101,7 +106,7 @@ def _writer(section: Sequence[Token], epoch: datetime) -> Formatter:
     codes = [token.lower() for token, _ in section]
     if "general" in codes or "@" in codes:
         return lambda value: "".join(general(value) if t.lower() in ("general", "@") else text for t, text in section)
-    if any(map(is_date_field, codes)):
+    if any(is_date_field(code) and code[0] not in "eg" for code in codes):  # An era alone is likelier a unit's letter.
         return DateFormat(section, epoch)
     if fraction := _FRACTION.search("".join(code if len(code) == 1 else " " for code in codes)):
         return functools.partial(_fraction, section, fraction)

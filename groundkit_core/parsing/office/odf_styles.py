@@ -44,8 +44,8 @@ class Styles:
         values = (self._properties.get((family, style), {}).get(attribute) for style in self.lineage(family, name))
         return next(filter(None, values), "")
 
-    def count(self, style: str, counters: dict[int, int], depth: int, start: str | None) -> str:
-        """Advance a list's counters by one item, and return the item's number as shown. A bullet has none."""
+    def count(self, style: str, counters: dict[int, int], depth: int, start: str | None) -> str | None:
+        """Advance a list's counters by one item, and return its number: empty for a bullet, None if it has no mark."""
         for deeper in [level for level in counters if level > depth]:
             del counters[deeper]
         levels = [self._levels.get((style, level), {}) for level in range(depth + 1)]
@@ -54,7 +54,7 @@ class Styles:
         counters[depth] = int(start) if start else counters[depth] + 1
         own = levels[depth]
         if not own.get("num-format"):
-            return ""
+            return None if "num-format" in own else ""
         shown = range(depth + 1)[-int(own.get("display-levels", 1)) :]
         numbers = (numeral(counters[level], form) for level in shown if (form := levels[level].get("num-format")))
         return f"{own.get('num-prefix', '')}{'.'.join(numbers)}{own.get('num-suffix', '')}".strip()

@@ -108,7 +108,7 @@ class TextReader:
         listed = next(node.iterancestors(f"{TEXT}list"), None) is not None
         if not listed and not is_on(node.get(f"{TEXT}is-list-header")):
             number = self.styles.count(OUTLINE, self._outline.counters, level - 1, node.get(f"{TEXT}start-value"))
-            text = f"{number} {text}".strip()
+            text = f"{number} {text}" if number else text
         return Element(Label.SECTION_HEADER, text, level=level)
 
     def _inline(self, node: Node, asides: list[Element]) -> str:
@@ -207,7 +207,9 @@ class TextReader:
             self.omissions.add("embedded object", outcome="not read")
 
 
-def _listed(element: Element, marker: str, depth: int) -> Element:
+def _listed(element: Element, marker: str | None, depth: int) -> Element:
+    if marker is None:
+        return element
     if element.label is Label.TEXT:
         return replace(element, label=Label.LIST_ITEM, level=depth, marker=marker)
     return replace(element, text=f"{marker} {element.text}".strip()) if element.text else element

@@ -60,7 +60,8 @@ def _body(reader: TextReader, kind: str) -> Node:
 def _with_whole_code(elements: Iterator[Element]) -> Iterator[Element]:
     """Each line of a listing is a paragraph."""
     for is_code, run in groupby(elements, lambda element: element.label is Label.CODE):
-        yield from gathered(list(run), Label.CODE) if is_code else run
+        blocks = list(run)
+        yield from gathered(blocks, Label.CODE) if is_code else blocks
 
 
 def _furniture(reader: TextReader, styles: Node) -> Iterator[Element]:

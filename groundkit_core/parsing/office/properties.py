@@ -49,7 +49,10 @@ def described(
 
 def _properties(package: Package) -> tuple[str, str]:
     for name in ["meta.xml"] if "meta.xml" in package else package.linked("", "core-properties"):
-        root = package.tree(name)
+        try:
+            root = package.tree(name)
+        except SyntaxError:
+            break  # The text gives the title instead.
         created = root.findtext(".//{*}created") or root.findtext(".//{*}creation-date") or ""
         return root.findtext(".//{*}title") or "", created.strip()
     return "", ""

@@ -89,7 +89,7 @@ class _Deck:
             slide = self.add_part(link)
             if not is_on(slide.get("show", "1")) and self.omissions.hides("slide"):
                 del self.parts[link.target]
-                entry.getparent().remove(entry)
+                self.root.findall(f"{P}sldIdLst")[0].remove(entry)
                 continue
             slide.set("show", "1")
             for text in slide.iter(f"{DRAWING}t"):

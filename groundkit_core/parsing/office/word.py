@@ -15,14 +15,14 @@ from groundkit_core.parsing.formats import resolve_format
 from groundkit_core.parsing.office.encryption import unlock
 from groundkit_core.parsing.office.headers import with_header
 from groundkit_core.parsing.office.omissions import Omissions
-from groundkit_core.parsing.office.package import Link, Node, Package, pack, reading
+from groundkit_core.parsing.office.package import Link, Package, pack, reading
 from groundkit_core.parsing.office.properties import described
-from groundkit_core.parsing.office.word_styles import Styles, W
+from groundkit_core.parsing.office.word_styles import Styles, W, definitions
 from groundkit_core.parsing.office.word_transcript import Transcript
 from groundkit_core.parsing.options import ParseOptions
 from groundkit_core.parsing.registry import parse_bytes
 
-_MAIN = "word/document.xml"
+_MAIN, _STYLES = "word/document.xml", "word/styles.xml"
 _INCLUDED_FORMATS = ("html", "text", "eml", "rtf")
 
 
@@ -46,25 +46,17 @@ def _elements(package: Package, options: ParseOptions, omissions: Omissions, out
         return []
 
     main, root = package.main_part("document")
-    styles, numbering = (_definitions(package, main, kind) for kind in ("styles", "numbering"))
+    styles = definitions(package, main, "styles")
     transcript = Transcript(package, main, Styles(styles), omissions, included)
-    document = transcript.write(root)
-    etree.strip_elements(styles, f"{W}vanish", f"{W}b", f"{W}i", f"{W}outlineLvl", f"{W}latentStyles")
-    parts = {"document": document, "styles": styles, "numbering": numbering}
-    plain = pack(
-        _MAIN,
-        {
-            f"word/{kind}.xml": (f"wordprocessingml.{kind.replace('document', 'document.main')}", root)
-            for kind, root in parts.items()
-        },
-        {_MAIN: {kind: Link(kind, f"word/{kind}.xml") for kind in ("styles", "numbering")}},
-    )
+    parts = {
+        _MAIN: ("wordprocessingml.document.main", transcript.write(root)),
+        _STYLES: ("wordprocessingml.styles", styles),
+    }
+    # The transcript has applied these already.
+    etree.strip_elements(styles, *(W + name for name in ("vanish", "numPr", "outlineLvl")))
+    plain = pack(_MAIN, parts, {_MAIN: {"styles": Link("styles", _STYLES)}})
     read = from_docling(run_backend(MsWordDocumentBackend, plain, InputFormat.DOCX), "docx")
     return list(_finished(transcript.anchors.resolve(read.elements)))
-
-
-def _definitions(package: Package, main: str, kind: str) -> Node:
-    return next(map(package.tree, package.linked(main, kind)), etree.Element(W + kind))
 
 
 def _finished(elements: list[Element]) -> Iterator[Element]:

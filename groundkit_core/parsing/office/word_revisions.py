@@ -52,7 +52,7 @@ def _drop_field_codes(root: Node) -> None:
             instructing[-1:] = [False] if kind == "separate" else []
         elif node.tag == f"{W}p":
             instructing.clear()  # So that a field that is never closed costs no more than its paragraph.
-        elif instructing[-1:] == [True]:
+        elif any(instructing):
             unshown.append(node)
     for node in unshown:
         _remove(node)

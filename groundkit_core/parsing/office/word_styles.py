@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator
 
+from lxml import etree
+
 from groundkit_core.parsing.document import Label
-from groundkit_core.parsing.office.package import OOXML, Node, is_on
+from groundkit_core.parsing.office.package import OOXML, Node, Package, is_on
 
 W = f"{{{OOXML}/wordprocessingml/2006/main}}"
 _LABELS = {"title": Label.TITLE, "caption": Label.CAPTION}
 """Built-in styles have English names in the file, whatever the language of the program."""
 _HEADING_NAME = re.compile(r"heading ([1-9])")
+_LIST_NAME = re.compile(r"list (?:bullet|number) ([1-9])")
 _BODY_OUTLINE_LEVEL = 9
 
 
@@ -17,6 +20,11 @@ def setting(node: Node | None, name: str) -> str | None:
     """The value of a child such as `<w:pStyle w:val="…"/>`. A switch that is given without a value is on."""
     child = None if node is None else node.find(W + name)
     return None if child is None else child.get(f"{W}val", "1")
+
+
+def definitions(package: Package, main: str, kind: str) -> Node:
+    """The document's `styles` or `numbering`, which are empty if it has none."""
+    return next(map(package.tree, package.linked(main, kind)), etree.Element(W + kind))
 
 
 class Styles:
@@ -48,12 +56,17 @@ class Styles:
                 return Label.SECTION_HEADER, int(heading[1])
         return (Label.CAPTION, 0) if "caption" in names else None
 
-    def numbering(self, paragraph: Node | None) -> tuple[str, str]:
+    def numbering(self, paragraph: Node | None) -> tuple[str, int]:
         """The list and the level in it. List `0` is none."""
         own = None if paragraph is None else paragraph.find(f"{W}numPr")
         style = setting(paragraph, "pStyle")
         id, level = (setting(own, name) or self._from_style(style, f"pPr/{W}numPr", name) for name in ("numId", "ilvl"))
-        return id or "0", level or "0"
+        return id or "0", int(level or 0)
+
+    def list_depth(self, paragraph: Node | None) -> int:
+        """Styles such as `List Bullet 2` nest by indenting a list of their own."""
+        name = _LIST_NAME.fullmatch((setting(self._styles.get(setting(paragraph, "pStyle")), "name") or "").lower())
+        return self.numbering(paragraph)[1] or (int(name[1]) - 1 if name else 0)
 
     def _from_style(self, style: str | None, group: str, name: str) -> str | None:
         key = style, group, name

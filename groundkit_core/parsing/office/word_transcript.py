@@ -16,9 +16,19 @@ from groundkit_core.parsing.office import drawings
 from groundkit_core.parsing.office.anchors import Anchors, unmarked
 from groundkit_core.parsing.office.numerals import numeral, superscript
 from groundkit_core.parsing.office.omissions import Omissions
-from groundkit_core.parsing.office.package import RELATIONSHIP, Link, Node, Package, is_on, local_name
+from groundkit_core.parsing.office.package import (
+    RELATIONSHIP,
+    Link,
+    Node,
+    Package,
+    choose_alternatives,
+    is_on,
+    local_name,
+)
+from groundkit_core.parsing.office.word_numbering import Numbering
+from groundkit_core.parsing.office.word_outline import bold_headings
 from groundkit_core.parsing.office.word_revisions import accept
-from groundkit_core.parsing.office.word_styles import Styles, W, setting
+from groundkit_core.parsing.office.word_styles import Styles, W, definitions, setting
 
 Links = Mapping[str, Link]
 Piece = tuple[str, str | Node]
@@ -54,6 +64,8 @@ class Transcript:
         self.anchors = Anchors()
         self._package, self._main, self._styles, self._omissions = package, main, styles, omissions
         self._embedded = embedded
+        self._numbering = Numbering(choose_alternatives(definitions(package, main, "numbering")))
+        self._bold_headings: dict[Node, int] = {}
         self._stories: deque[_Story] = deque()
         self._cited = dict.fromkeys(_NOTE_NUMERALS, 0)
         self._notes: dict[tuple[str, str | None], tuple[Node, Links]] = {}
@@ -70,6 +82,7 @@ class Transcript:
         cited = {reference.get(f"{W}id") for reference in root.iter(f"{W}commentReference")}
         accept(root, self._styles, self._omissions)
         for container in root.iterfind(f"{W}body"):
+            self._bold_headings = bold_headings(container, self._styles)
             self._blocks(container, links, body)
         loose = [id for kind, id in self._notes if kind == "comment" and id not in cited]
         _add_text(body, "".join([*(self._note("comment", id) for id in loose), *self._furniture(root, links)]))
@@ -84,7 +97,7 @@ class Transcript:
 
     def _furniture(self, root: Node, links: Links) -> Iterator[str]:
         for kind, label in (("header", Label.PAGE_HEADER), ("footer", Label.PAGE_FOOTER)):
-            ids = (reference.get(f"{{{RELATIONSHIP}}}id") for reference in root.iter(f"{W}{kind}Reference"))
+            ids = (reference.get(f"{{{RELATIONSHIP}}}id", "") for reference in root.iter(f"{W}{kind}Reference"))
             for part in dict.fromkeys(links[id].target for id in ids if id in links):
                 yield self._story(self._accepted(part), self._package.links(part), label)
 
@@ -126,18 +139,17 @@ class Transcript:
         properties = paragraph.find(f"{W}pPr")
         pieces = list(self._pieces(paragraph, properties, links))
         copy = etree.SubElement(out, f"{W}p")
-        list_id, level = self._styles.numbering(properties)
-        if (role := self._styles.role(properties)) and pieces:
-            # The backend counts headings its own way, from 1. As list items they get the numbers that Word shows.
-            numbering = etree.SubElement(etree.SubElement(copy, f"{W}pPr"), f"{W}numPr")
-            _set(numbering, "ilvl", level)
-            _set(numbering, "numId", list_id)
-            pieces.append(("", self.anchors.role(*role)))
-        elif properties is not None and not role:
-            kept = properties.iterchildren(f"{W}pStyle", f"{W}numPr", f"{W}ind")
-            etree.SubElement(copy, f"{W}pPr").extend(map(deepcopy, kept))
-            if list_id != "0" and not pieces:
-                pieces.append(("", self.anchors.aside()))  # In a table, the number can be all that a cell holds.
+        marker = self._numbering.advance(*self._styles.numbering(properties))
+        role = self._styles.role(properties)
+        if paragraph in self._bold_headings:
+            role = Label.SECTION_HEADER, self._bold_headings[paragraph]
+        elif role is None and marker is not None:
+            role = Label.LIST_ITEM, self._styles.list_depth(properties)
+        # In a table, an item's number can be all that a cell holds.
+        if role and (pieces or (marker and out.tag == f"{W}tc")):
+            pieces.insert(0, ("", self.anchors.role(*role, unmarked(marker or ""))))
+        elif style := setting(properties, "pStyle"):
+            _set(etree.SubElement(copy, f"{W}pPr"), "pStyle", style)
         _add_pieces(copy, pieces)
 
     def _pieces(self, container: Node, paragraph: Node | None, links: Links) -> Iterator[Piece]:
@@ -159,7 +171,8 @@ class Transcript:
                 yield "", _symbol(child)
             elif name == "ruby":
                 base, reading = (
-                    "".join(part.itertext(f"{W}t")) for part in map(child.find, (f"{W}rubyBase", f"{W}rt"))
+                    "".join(text.text or "" for text in child.iterfind(f"{W}{part}//{W}t"))
+                    for part in ("rubyBase", "rt")
                 )
                 yield font, unmarked(f"{base}({reading})")
             elif text := _CHARACTERS.get(name) or self._special(child, links):
@@ -230,7 +243,7 @@ def _add_text(out: Node, text: str) -> Node:
 def _add_divider(out: Node, anchor: str) -> None:
     """A heading that is dropped afterwards.
 
-    It ends any open list. It also starts a new branch of the backend's tree, whose siblings the backend searches
+    It starts a new branch of the backend's tree, whose siblings the backend searches
     once for every paragraph in a table: without it, time grows with the square of the document's length.
     """
     properties = etree.Element(f"{W}pPr")

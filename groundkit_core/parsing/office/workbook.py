@@ -185,8 +185,10 @@ class _Workbook:
 
 def _string(item: Node) -> str:
     """Plain or formatted text, without the phonetic guide that Japanese text carries."""
-    pieces = (piece.text or "" for piece in item.iter("{*}t") if local_name(piece.getparent()) != "rPh")
-    return _unescaped("".join(pieces)).strip()
+    pieces = (
+        run.text if str(run.tag)[-1] == "t" else run.findtext("{*}t") for run in item.iterchildren("{*}t", "{*}r")
+    )
+    return _unescaped("".join(filter(None, pieces))).strip()
 
 
 def _unescaped(text: str) -> str:
