@@ -62,11 +62,8 @@ def _is_upside_down(strips: list[Gray], recognizer: Recognizer) -> bool:
     if len(strips) > _TRIAL_LINES and load(DIRECTION_MODEL)(*pieces)[:, 0].mean() >= _CLEARLY_UPRIGHT:
         return False
     trials = [strip[:, :_TRIAL_WIDTH] for strip in strips[:_TRIAL_LINES]]
-
-    def legibility(samples: list[Gray]) -> float:
-        return sum(certainty**4 for sample in samples for certainty in recognizer.read(sample).certainties)
-
-    return legibility([cv2.rotate(trial, cv2.ROTATE_180) for trial in trials]) > legibility(trials)
+    turned = sum(recognizer.read(cv2.rotate(trial, cv2.ROTATE_180)).evidence for trial in trials)
+    return turned > sum(recognizer.read(trial).evidence for trial in trials)
 
 
 def _slope(lines: list[Region]) -> float:

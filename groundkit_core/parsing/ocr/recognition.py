@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from groundkit_core.parsing.ocr.detection import STRIP_HEIGHT, resized
+from groundkit_core.parsing.ocr.detection import STRIP_HEIGHT, Region, resized
 from groundkit_core.parsing.ocr.languages import recognition_model
 from groundkit_core.parsing.ocr.network import Gray, load
 
@@ -61,6 +61,20 @@ class Reading:
     @property
     def certainty(self) -> float:
         return float(np.mean(self.certainties or [0.0]))
+
+    @property
+    def evidence(self) -> float:
+        """Roughly how many characters are beyond doubt, by which two ways of reading one place are compared."""
+        return sum(certainty**4 for certainty in self.certainties)
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A region, its strip, and what was read there."""
+
+    region: Region
+    strip: Gray
+    reading: Reading
 
 
 class Recognizer:

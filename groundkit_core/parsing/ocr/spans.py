@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from groundkit_core.parsing.ocr.detection import STRIP_HEIGHT, Region
 from groundkit_core.parsing.ocr.ink import WHITE, marks
 from groundkit_core.parsing.ocr.network import Gray
-from groundkit_core.parsing.ocr.recognition import Reading
+from groundkit_core.parsing.ocr.recognition import Line, Reading
 from groundkit_core.parsing.pdf.sheet import Span
 
 # The proportions of type, in ems.
@@ -33,8 +33,9 @@ _ONLY_SHORT_LETTERS = re.compile(r"[acegmnopqrsuvwxyz\s.,-]+")
 _IDEOGRAPHS = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 
-def spans_of(region: Region, strip: Gray, reading: Reading) -> Iterator[Span]:
+def spans_of(line: Line) -> Iterator[Span]:
     """The line's text, in one span for each stretch between wide gaps."""
+    region, strip, reading = line.region, line.strip, line.reading
     glyphs, bars = _glyphs_and_bars(strip)
     em, baseline = _measure(glyphs, reading.text)
     cuts = np.sort(np.concatenate([_gaps(glyphs, _COLUMN_GAP * em), bars]))

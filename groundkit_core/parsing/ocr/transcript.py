@@ -1,0 +1,96 @@
+"""What one image says: it is stood upright, its lines are read, and the ink that is left over is accounted for."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from statistics import median
+
+from PIL import Image
+
+from groundkit_core import heartbeat
+from groundkit_core.parsing.document import Box
+from groundkit_core.parsing.ocr import ink, remains
+from groundkit_core.parsing.ocr.confidence import page_score
+from groundkit_core.parsing.ocr.detection import Region
+from groundkit_core.parsing.ocr.network import Gray
+from groundkit_core.parsing.ocr.orientation import Upright, stand_upright
+from groundkit_core.parsing.ocr.raster import grey
+from groundkit_core.parsing.ocr.recognition import Line, Recognizer
+from groundkit_core.parsing.ocr.spans import even_out_sizes, spans_of
+from groundkit_core.parsing.pdf.sheet import Span
+
+_LEGIBLE = 0.5
+"""A line read with less certainty is left out, and counts against the page's score."""
+_LEGIBLE_SCRAP = 0.8
+"""Dirt and ornaments pass for a character or two more easily than for a word."""
+_SCRAP = 3
+_SURE_STRAY = 0.95
+"""What it takes to keep a mark that the detector did not take for text."""
+_POOR = 0.5
+_BODY_LETTERS = 100
+"""About how many lower-case letters, stacked, reach across a page of ordinary print."""
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """Places are in the pixels of the upright image."""
+
+    upright: Upright
+    spans: list[Span]
+    rules: list[Box]
+    pictures: list[Box]
+    score: float | None
+
+
+def transcribe(image: Image.Image, language: str) -> Transcript:
+    recognizer = Recognizer(language)
+    gray = ink.dark_on_light(grey(image))
+    inked = ink.ink_of(gray)
+    letter = ink.letter_height(inked)
+    first = _attempt(gray, inked, letter, recognizer)
+    ordinary = min(gray.shape) / _BODY_LETTERS
+    if first.score is None or first.score >= _POOR or letter is None or letter > ordinary / 1.5:
+        return first
+    # Grain or broken strokes may have passed for tiny print. From further away they melt into letters.
+    second = _attempt(gray, inked, ordinary, recognizer)
+    return second if (second.score or 0) > first.score else first
+
+
+def _attempt(gray: Gray, inked: Gray, letter: float | None, recognizer: Recognizer) -> Transcript:
+    upright = stand_upright(gray, letter, recognizer)
+    if upright.angle:
+        inked = ink.ink_of(upright.gray)
+    found = list(_read(upright.regions, upright.gray, recognizer))
+    lines = [line for line in found if _is_legible(line)]
+    if not lines:
+        blank = ink.is_blank(inked) and not any(region.is_long for region in upright.regions)
+        return Transcript(upright, [], [], [], None if blank else 0.0)
+    spans = [span for line in lines for span in spans_of(line)]
+    left = remains.examine(inked, median(span.size for span in spans), [line.region for line in lines])
+    for line in _read(left.strays, upright.gray, recognizer):
+        if line.reading.certainty >= _SURE_STRAY and any(map(str.isalnum, line.reading.text)):
+            lines.append(line)
+            spans += spans_of(line)
+    unread = [region for region in left.strays if region.is_long and all(line.region is not region for line in lines)]
+    score = page_score(lines, sum(region.length for region in unread))
+    return Transcript(upright, even_out_sizes(spans), left.rules, left.pictures, score)
+
+
+def _is_legible(line: Line) -> bool:
+    return line.reading.certainty >= (_LEGIBLE if len(line.reading.text) > _SCRAP else _LEGIBLE_SCRAP)
+
+
+def _read(regions: Iterable[Region], gray: Gray, recognizer: Recognizer) -> Iterator[Line]:
+    for region in sorted(regions, key=lambda region: region.y):
+        strips = [(way, way.strip(gray)) for way in _ways_to_read(region)]
+        lines = [Line(way, strip, recognizer.read_next(strip)) for way, strip in strips]
+        yield max(lines, key=lambda line: line.reading.evidence)
+        heartbeat.beat()
+
+
+def _ways_to_read(region: Region) -> list[Region]:
+    """A tall region is a label on its side, which may run up or down, or else a narrow character such as `1`."""
+    if region.is_level:
+        return [region]
+    if region.length < 1.5 * region.height:
+        return [region.level()]
+    return [region.level(), region, region.turned(180)]
