@@ -9,6 +9,8 @@ from groundkit_core.parsing.pdf.triage import Flag, legibility
 
 AGREEMENT = 0.7
 """The share of a text layer's words that OCR must also see for the layer to be sound, however odd it looks."""
+MOSTLY_UNREAD = 10
+"""With this many times the layer's text, the page is a scan or is drawn, and OCR's view of its drawings is the better."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,21 +39,27 @@ def better_reading(layer: Reading, seen: Sheet, ocr_score: float | None) -> Read
 
 
 def _supplemented(layer: Reading, seen: Sheet, ocr_score: float | None) -> Reading:
-    """The text layer, which is exact, with the lines that only OCR saw. Its score counts for its share of the text."""
+    """The text layer, which is exact, with the lines that only OCR saw. A lone letter is likelier an icon than text."""
     sheet = layer.sheet
-    added = [span for span in seen.spans if not _is_known(span, sheet.spans)]
+    added = [
+        span for span in seen.spans if not _is_covered(span, sheet.spans) and (span.text[1:] or span.text.isdigit())
+    ]
     parse_score = legibility(sheet, spelling=False)
     if not added or ocr_score is None:
         return replace(layer, parse_score=parse_score)
     new, old = (sum(len(span.text) for span in spans) for spans in (added, sheet.spans))
-    both = replace(sheet, spans=[*sheet.spans, *added], rules=[*sheet.rules, *seen.rules])
+    spans = [*(span for span in sheet.spans if not _is_covered(span, added)), *added]
+    if new > MOSTLY_UNREAD * old:
+        both = replace(seen, spans=spans)
+    else:
+        both = replace(sheet, spans=spans, rules=[*sheet.rules, *seen.rules])
     return Reading(both, parse_score, layer.flag, Tier.OCR, (old + ocr_score * new) / (old + new))
 
 
-def _is_known(span: Span, known: list[Span]) -> bool:
+def _is_covered(span: Span, known: list[Span]) -> bool:
     box = (span.left, span.top, span.right, span.bottom)
     covered = sum(shared_area(box, (other.left, other.top, other.right, other.bottom)) for other in known)
-    return covered > 0.3 * shared_area(box, box)
+    return covered > 0.5 * shared_area(box, box)
 
 
 def _agreement(layer: Sheet, seen: Sheet) -> float:

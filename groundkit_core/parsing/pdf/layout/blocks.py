@@ -27,7 +27,7 @@ PITCH_SLACK = 0.25
 INDENT = 0.6
 SAME_SIZE = 0.09
 """The share by which two sizes may differ and be one."""
-SAME_MEASURED_SIZE = 0.3
+SAME_MEASURED_SIZE = 0.22
 """The same for OCR, which measures the ink: a line without descenders seems smaller."""
 MOST_OPEN = 60
 """Blocks that a line is tried against, which keeps a map of ten thousand labels linear."""
@@ -106,7 +106,7 @@ def _lines_above(lines: Sequence[Line]) -> dict[Line, Line]:
 
 
 def same_size(a: Line, b: Line) -> bool:
-    tolerance = SAME_SIZE if a.main.font else SAME_MEASURED_SIZE
+    tolerance = SAME_SIZE if a.main.font else SAME_MEASURED_SIZE * (1.5 if b.text[0].islower() else 1)
     return abs(a.main.size - b.main.size) <= tolerance * max(a.main.size, b.main.size)
 
 
@@ -125,7 +125,7 @@ def _usual_pitch(above: dict[Line, Line]) -> float:
 
 def _follows(upper: Line, line: Line, usual: float) -> bool:
     pitch = _pitch(upper, line)
-    if pitch <= usual + (PITCH_SLACK if line.main.font else 2 * PITCH_SLACK):
+    if pitch <= usual + PITCH_SLACK:
         return True
     runs_on = line.text[0].islower() and not ends_sentence(upper.text) and not ORDINAL.match(line.text)
     return runs_on and pitch <= min(WIDEST_PITCH, usual + 0.8) and upper.right > line.right - 4 * line.main.size

@@ -56,7 +56,7 @@ def _type_evidence(block: Block, body: Style, sheet: Sheet) -> float:
     ratio = style.size / body.size
     capitals = block.text.isupper() and len(block.text) > 3
     if not style.font:  # OCR knows no fonts, and only roughly how large they are.
-        return 2.5 * (ratio >= 1.45) + 1.0 * (1.25 <= ratio < 1.45) + 1.5 * capitals
+        return 2.5 * (ratio >= 1.35) + 1.0 * (1.12 <= ratio < 1.35) + 1.5 * capitals
     evidence = 3.0 if ratio >= 1.3 else 2.0 if ratio >= 1.14 else 1.0 if ratio >= 1.04 else 0.0
     if ratio < 0.92:
         evidence -= 0.5 if capitals else 1.0 if ratio >= 0.8 else 2.0
@@ -97,9 +97,9 @@ def _wording_evidence(block: Block) -> float:
         evidence += 0.5
     if text[0].islower() and not ORDINAL.match(text):
         evidence -= 1.5
-    if text[-1] in ",;" or (text[-1] == "." and text.count(" ") > 3):
+    if text[-1] in ",;" or (text[-1] == "." and text.count(" ") > (8 if text.isupper() else 3)):
         evidence -= 1.5
-    elif text[-1] in ".:":
+    elif text[-1] in ".:" and not text.isupper():
         evidence -= 0.5
     if 2 * sum(map(str.isalpha, text)) < len(text):
         evidence -= 1.0

@@ -12,8 +12,8 @@ SURE_BULLET = re.compile(f"[{_BULLETS}]")
 """A dash or an `o` may also begin a line of running text."""
 ORDINAL = re.compile(rf"(\({_ORDINAL}\)|\[\d{{1,3}}\]|{_ORDINAL}[.)])\s+(?=\S)")
 LONE_MARKER = re.compile(
-    rf"[{_BULLETS}*†‡§o–—☐☒☑-]|\*+|\d{{1,3}}\)|[(\[]?{_ORDINAL}[.)\]]|[A-Z]?[\d.]{{1,9}}|[A-Z]|[A-Z]\w{{2,8}} \d{{1,3}}[A-Z]?[\d.:]*"
-    r"|[A-Z]{4,8} \d{1,3}[A-Z][.:]"
+    rf"[{_BULLETS}†‡§o–—☐☒☑-]|\*+|[(\[]?{_ORDINAL}[.)\]]|[A-Z]?[\d.]{{1,9}}|[A-Z]"
+    r"|[A-Z]\w{2,8} \d{1,3}[A-Z]?[\d.:]*"
 )
 """What a tab may part from the text that it numbers."""
 LONE_REFERENCE = re.compile(rf"\d{{1,4}}|{_ROMAN}|\(\d[\d.]{{0,8}}[a-z]?\)|[☐☒☑]")
