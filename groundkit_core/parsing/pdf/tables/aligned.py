@@ -8,8 +8,9 @@ from itertools import pairwise
 from groundkit_core.parsing.document import Box
 from groundkit_core.parsing.pdf.tables.columns import Columns, find_columns
 from groundkit_core.parsing.pdf.tables.grid import Slot
-from groundkit_core.parsing.pdf.tables.header import header_length, header_slots, lowest_phrases
-from groundkit_core.parsing.pdf.tables.phrases import Line, abreast, bounds
+from groundkit_core.parsing.pdf.tables.header import header_length
+from groundkit_core.parsing.pdf.tables.headings import header_slots, lowest_phrases
+from groundkit_core.parsing.pdf.tables.lines import Line, abreast, bounds
 from groundkit_core.parsing.pdf.tables.rows import Placed, group_rows, place
 from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, Ruling
 from groundkit_core.parsing.pdf.tables.wording import runs_on

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from statistics import median
 
-from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase
+from groundkit_core.parsing.pdf.tables.lines import Line
+from groundkit_core.parsing.pdf.tables.phrases import Phrase
 
 VALLEY = 0.34
 """A gutter may be crossed, by spanning cells, in this share of the lines that fill its emptier side."""
@@ -44,7 +45,7 @@ class Columns:
         """The line with its figures cut apart where they were run together across a gutter."""
         phrases = []
         for phrase in line.phrases:
-            first, last = self.reach(phrase)
+            first, last = self.reach(phrase) if " " in phrase.text else (0, 0)
             for column in range(first, last):
                 slack = (self.extents[column + 1][0] - self.extents[column][1]) / 2
                 halves = phrase.cut(self.borders[column], slack + phrase.size)

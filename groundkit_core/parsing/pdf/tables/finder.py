@@ -9,14 +9,16 @@ from groundkit_core.parsing.pdf.tables.aligned import draft
 from groundkit_core.parsing.pdf.tables.blocks import blocks, is_split
 from groundkit_core.parsing.pdf.tables.found import FoundTable
 from groundkit_core.parsing.pdf.tables.grid import finish
-from groundkit_core.parsing.pdf.tables.header import is_record
 from groundkit_core.parsing.pdf.tables.lattice import Lattice
+from groundkit_core.parsing.pdf.tables.lines import Line, abreast, read_lines
 from groundkit_core.parsing.pdf.tables.panes import panes
-from groundkit_core.parsing.pdf.tables.phrases import Line, abreast, read_lines
 from groundkit_core.parsing.pdf.tables.ruling import Ruling
 from groundkit_core.parsing.pdf.tables.vetting import certainty, is_aligned_table, is_drawn_table
 
 SHORTEST_TYPED_RULE = 5
+"""In characters."""
+SQUARES_PER_SPAN = 50
+"""A grid that is emptier than this is graph paper or a plot."""
 
 
 def find_tables(sheet: Sheet) -> list[FoundTable]:
@@ -43,6 +45,8 @@ def find_tables(sheet: Sheet) -> list[FoundTable]:
 def _drawn_table(lattice: Lattice, free: Collection[Span]) -> FoundTable | None:
     if len(lattice.xs) < 3 or len(lattice.ys) < 3 or len(spans := _within(lattice.box, free)) < 2:
         return None
+    if len(lattice.xs) * len(lattice.ys) > SQUARES_PER_SPAN * len(spans):
+        return None
     left, top, right, bottom = lattice.box
     reach = 4 * spans[0].size
     above = _within((left, top - reach, right, top - 1), free)
@@ -62,7 +66,7 @@ def _goes_on_unruled(lattice: Lattice, below: Sequence[Line]) -> bool:
     """Whether the grid is only the header of a table whose body has no walls."""
     amounts = any(slot.amount for slot in lattice.slots)
     adjoins = bool(below) and below[0].top - lattice.box[3] < below[0].size
-    return adjoins and len(lattice.ys) <= 4 and sum(map(is_record, below)) > amounts
+    return adjoins and len(lattice.ys) <= 4 and sum(line.record for line in below) > amounts
 
 
 def _aligned_tables(spans: list[Span], sheet: Sheet, ruling: Ruling) -> Iterator[FoundTable]:

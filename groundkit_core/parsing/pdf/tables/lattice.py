@@ -9,7 +9,8 @@ from groundkit_core.parsing.document import Box
 from groundkit_core.parsing.pdf.sheet import Span
 from groundkit_core.parsing.pdf.tables.columns import Columns, find_columns
 from groundkit_core.parsing.pdf.tables.grid import Slot
-from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase, joined, level, pieces, text_of
+from groundkit_core.parsing.pdf.tables.lines import Line, level, text_of
+from groundkit_core.parsing.pdf.tables.phrases import Phrase, joined, pieces
 from groundkit_core.parsing.pdf.tables.rows import holds_records, place, unruled_rows
 from groundkit_core.parsing.pdf.tables.ruling import Stroke, Strokes, clusters
 from groundkit_core.parsing.pdf.tables.wording import CAPTION, NOTE
@@ -56,7 +57,7 @@ class Lattice:
         owners = {square: slot for slot in self.slots for square in _squares(slot)}
         for group in level(spans):
             held: dict[Slot, list[Phrase]] = {}
-            for piece in (part for span in group for piece in pieces(span) for part in self._cut_at_walls(piece)):
+            for piece in (part for span in group for whole in pieces(span) for part in self._cut_at_walls(whole)):
                 held.setdefault(owners[self._row(piece), self._column(piece.centre)], []).append(piece)
             for slot, parts in held.items():
                 slot.phrases += joined(parts)

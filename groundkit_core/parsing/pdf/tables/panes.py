@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from groundkit_core.parsing.pdf.tables.phrases import Line, Phrase, bounds, level
+from groundkit_core.parsing.pdf.tables.lines import Line, bounds, level
+from groundkit_core.parsing.pdf.tables.phrases import Phrase
 from groundkit_core.parsing.pdf.tables.ruling import Ruling
 
 PROSE_WORDS = 5
@@ -21,7 +22,7 @@ def panes(lines: list[Line], ruling: Ruling) -> Iterator[list[Line]]:
     """The lines, regrouped into stretches that each hold one column of the page."""
     for margin in _margins(lines):
         parts: list[list[Line]] = [[]]
-        for crossed, group in groupby(lines, key=lambda line: _crosses(line, margin, ruling)):  # noqa: B023
+        for crossed, group in groupby(lines, key=lambda line: _crosses(line, margin, ruling)):
             stretch = list(group)
             if not crossed and (sides := _sides(stretch, margin, ruling)):
                 parts += [*sides, []]
@@ -35,7 +36,7 @@ def panes(lines: list[Line], ruling: Ruling) -> Iterator[list[Line]]:
 
 
 def _margins(lines: Sequence[Line]) -> list[float]:
-    """Where a second column of the page may start: just left of text that has prose on one side, or follows a figure."""
+    """Where a second column of the page may start: at text that has prose on one side, or follows a figure."""
     starts = sorted(
         right.left - right.size / 2
         for line in lines

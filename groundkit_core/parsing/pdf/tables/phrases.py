@@ -1,14 +1,11 @@
-"""Spans regrouped into phrases, the runs of text that belong to one cell, and phrases into lines."""
+"""Spans regrouped into phrases, the runs of text that belong to one cell."""
 
 import re
-from collections.abc import Iterable, Sequence
-from copy import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain, pairwise
-from operator import attrgetter
-from typing import TypeVar
+from itertools import accumulate, chain, pairwise, repeat
+from string import ascii_uppercase
 
-from groundkit_core.parsing.document import Box
 from groundkit_core.parsing.pdf.sheet import Span
 from groundkit_core.parsing.pdf.tables.wording import (
     BULLET,
@@ -17,14 +14,9 @@ from groundkit_core.parsing.pdf.tables.wording import (
     is_figure,
     is_running_text,
     join_across,
-    join_down,
 )
 
 # Distances are in ems.
-SAME_LINE = 0.42
-"""Above a superscript's offset, and below that of a cell centred beside two lines."""
-STAGGER = 0.85
-"""Lines whose middles are closer than this stand beside each other, not one under the other."""
 WORD_GAP = 0.65
 """Just above a space in a typewriter font."""
 KERNING = 0.12
@@ -40,10 +32,14 @@ _LEADER = re.compile(r" ?(?:[.·] ?){4,}| ?…{2,}\.*")
 _SUFFIX = re.compile(r"\)? ?%\)?|\)|[*†‡]+|(?:\([a-z]\))+")
 _BEFORE_CURRENCY = re.compile(r"(?<=[\d)%—–-]) (?=[$£¥₹₩]|€ ?\d)|(?<=[\d)])(?=\$)")
 """A euro sign may as well follow its amount."""
-_LOOSE_SIGN = re.compile(r"(?<=[$(]) (?=[\d(])|(?<=[\d)]) (?=[)%])")
 _BETWEEN_FIGURES = re.compile(r"(?<=[\d)%]) (?=[-−]?\d)|(?<=\)) (?=\(\d)")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!,\d{3})\b|\d \d+/\d")
-_WIDTHS = dict.fromkeys(" .,:;'|!ijl", 0.5) | dict.fromkeys("()[]-/frtI", 0.65) | dict.fromkeys("%mwMW—", 1.6)
+_WIDTHS = (
+    dict.fromkeys(ascii_uppercase, 1.3)
+    | dict.fromkeys(" .,:;'|!ijl", 0.5)
+    | dict.fromkeys("()[]-/frtI", 0.65)
+    | dict.fromkeys("%mwMW—", 1.6)
+)
 """Against a digit's width. They place a cut in a span whose spaces were not measured, as in OCR's."""
 
 
@@ -82,7 +78,9 @@ class Phrase:
         """The characters from `start` to `end`, with an estimate of where they lie."""
         edges = self._edges()
         text = self.text[start:end].strip()
-        return replace(self, text=text, left=edges[start], right=edges[end], figure=is_figure(text))
+        return Phrase(
+            text, edges[start], self.top, edges[end], self.bottom, self.size, self.bold, self.spans, is_figure(text)
+        )
 
     def cut(self, x: float, reach: float) -> "tuple[Phrase, Phrase] | None":
         """The two halves at the space nearest to `x`, if there is one within `reach`."""
@@ -114,63 +112,10 @@ class Phrase:
                 for i in range(len(word) + 1)
             ]
         fixed = "courier" in span.font.lower() or "mono" in span.font.lower()
-        widths = (1 if fixed else _WIDTHS.get(mark, 1.3 if mark.isupper() else 1) for mark in self.text)
+        widths = repeat(1.0, len(self.text)) if fixed else map(_WIDTHS.get, self.text, repeat(1.0))
         offsets = [0.0, *accumulate(widths)]
-        return [self.left + offset * (self.right - self.left) / offsets[-1] for offset in offsets]
-
-
-class Line:
-    """The phrases at one height, from left to right."""
-
-    __slots__ = ("bottom", "left", "middle", "phrases", "right", "size", "top")
-
-    def __init__(self, phrases: list[Phrase]) -> None:
-        main = phrases[0] if len(phrases) == 1 else max(phrases, key=lambda phrase: len(phrase.text))
-        self.phrases = phrases
-        self.left, self.right = phrases[0].left, phrases[-1].right
-        self.top, self.bottom, self.middle, self.size = main.top, main.bottom, main.middle, main.size
-
-
-_Mark = TypeVar("_Mark", Span, Phrase)
-
-
-def level(marks: Iterable[_Mark]) -> list[list[_Mark]]:
-    """Groups marks by height, from the top down and then from left to right."""
-    groups: list[list[_Mark]] = []
-    middle = size = 0.0
-    for mark in sorted(marks, key=lambda mark: mark.top + mark.bottom):
-        height = (mark.top + mark.bottom) / 2
-        if groups and height - middle <= SAME_LINE * min(max(size, mark.size), 1.6 * min(size, mark.size)):
-            groups[-1].append(mark)
-            if mark.size <= 1.1 * size:
-                continue
-        else:
-            groups.append([mark])
-        middle, size = height, mark.size
-    for group in groups:
-        group.sort(key=attrgetter("left"))
-    return groups
-
-
-def read_lines(spans: Iterable[Span]) -> list[Line]:
-    """The spans as lines of phrases."""
-    return [Line(joined([piece for span in group for piece in pieces(span)])) for group in level(spans)]
-
-
-def abreast(lines: Sequence[Line]) -> list[Line]:
-    """Each line together with the cells that are centred beside it, half a line higher or lower."""
-    views = list(lines)
-    for index, (upper, lower) in enumerate(pairwise(lines)):
-        if lower.middle - upper.middle >= STAGGER * max(upper.size, lower.size):
-            continue
-        for at, other in ((index, lower), (index + 1, upper)):
-            own = views[at].phrases
-            if beside := [
-                p for p in other.phrases if all(max(p.left - q.right, q.left - p.right) > p.size / 2 for q in own)
-            ]:
-                views[at] = copy(lines[at])
-                views[at].phrases = sorted(own + beside, key=attrgetter("left"))
-    return views
+        scale = (self.right - self.left) / offsets[-1]
+        return [self.left + offset * scale for offset in offsets]
 
 
 def pieces(span: Span) -> list[Phrase]:
@@ -180,10 +125,12 @@ def pieces(span: Span) -> list[Phrase]:
     if "...." in text or ". . ." in text or "……" in text:
         parts = _split(whole, _matches(_LEADER, text)) or [replace(whole, text="", figure=False)]
         parts[0].led = True
-    elif " " in text or text[-1] == "$":
-        parts = _split(whole, _gutters(span))
-    else:
+    elif " " not in text and text[-1] != "$":
         return [whole]
+    elif gutters := _gutters(span):
+        parts = _split(whole, gutters)
+    else:
+        return _figures(whole)
     return [piece for part in parts for piece in _figures(part)]
 
 
@@ -225,6 +172,8 @@ def _split(phrase: Phrase, separators: Sequence[tuple[int, int]]) -> list[Phrase
 
 def joined(parts: list[Phrase]) -> list[Phrase]:
     """One line's pieces, with those of one cell put together."""
+    if len(parts) == 1:
+        return parts
     phrases = parts[:1]
     for part in parts[1:]:
         last = phrases[-1]
@@ -236,7 +185,7 @@ def joined(parts: list[Phrase]) -> list[Phrase]:
             last.absorb(part, space)
     if len(phrases) > 1 and phrases[-1].text in CURRENCIES and phrases[-2].figure:
         phrases[-2].absorb(phrases.pop(), " ")
-    return _closed_up(phrases) if len(phrases) > 2 else phrases
+    return _closed_up(phrases) if sum(not phrase.figure for phrase in phrases) > 2 else phrases
 
 
 def _closed_up(phrases: list[Phrase]) -> list[Phrase]:
@@ -286,31 +235,3 @@ def _bond(left: Phrase, right: Phrase) -> str | None:
         return " " if right.size < SMALL * left.size and left.text[-1].isdigit() and right.text[0].isdigit() else ""
     apart = left.figure and right.figure and right.size > SMALL * left.size
     return " " if gap < (WORD_GAP / 2 if apart else WORD_GAP) else None
-
-
-def text_of(phrases: Sequence[Phrase]) -> str:
-    """The text of the cell that holds these phrases."""
-    if len(phrases) == 1:
-        return _LOOSE_SIGN.sub("", phrases[0].text) if phrases[0].figure else phrases[0].text
-    if angle := phrases[0].spans[0].angle:
-        turn = 1 if angle == 90 else -1
-        return join_down(
-            p.text for p in sorted(phrases, key=lambda p: (-turn * round(p.centre / p.size), turn * p.top))
-        )
-    lines = []
-    for first, *others in level(phrases):
-        text = first.text
-        for other in others:
-            text = join_across(text, other.text)
-        lines.append(text)
-    return join_down(lines).strip()
-
-
-def bounds(marks: Sequence[Phrase] | Sequence[Span] | Sequence[Line]) -> Box:
-    """The smallest box around some marks."""
-    return (
-        min(mark.left for mark in marks),
-        min(mark.top for mark in marks),
-        max(mark.right for mark in marks),
-        max(mark.bottom for mark in marks),
-    )

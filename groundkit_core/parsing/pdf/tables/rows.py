@@ -7,7 +7,8 @@ from math import inf
 from statistics import median
 
 from groundkit_core.parsing.pdf.tables.columns import Columns
-from groundkit_core.parsing.pdf.tables.phrases import STAGGER, Line, Phrase
+from groundkit_core.parsing.pdf.tables.lines import STAGGER, Line
+from groundkit_core.parsing.pdf.tables.phrases import Phrase
 from groundkit_core.parsing.pdf.tables.wording import runs_on
 
 # Distances are from the middle of one line to that of the next, in ems.

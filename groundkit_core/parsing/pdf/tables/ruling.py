@@ -94,6 +94,8 @@ class Ruling:
     @cached_property
     def dividers(self) -> Strokes:
         """Horizontal rules, and the upper and lower edges of shading."""
+        if not self.fills:
+            return self.across
         edges = [Stroke(y, x0, x1) for x0, y0, x1, y1 in self._outer_fills() for y in (y0, y1)]
         return Strokes([*self.across.all, *edges])
 

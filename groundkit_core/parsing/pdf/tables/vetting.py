@@ -1,14 +1,19 @@
 """Tells tables from what only looks like one, and says how sure their structure is."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
 
 from groundkit_core.parsing.pdf.sheet import Sheet
 from groundkit_core.parsing.pdf.tables.aligned import Draft
 from groundkit_core.parsing.pdf.tables.charts import is_chart
+from groundkit_core.parsing.pdf.tables.grid import Slot
 from groundkit_core.parsing.pdf.tables.lattice import Lattice
 from groundkit_core.parsing.pdf.tables.panes import is_prose
 from groundkit_core.parsing.pdf.tables.wording import ENUMERATOR
+
+FRAMED_LINES = 8
 
 _CLAUSE = re.compile(r"(?:Section |Article )?\d+(?:\.\d+)+\.?")
 _DIGIT = re.compile(r"\d")
@@ -26,10 +31,19 @@ def is_drawn_table(lattice: Lattice) -> bool:
         return False
     if lattice.irregular > 0.15 * len(slots):
         return False
+    if _is_framed_prose(filled):
+        return False
     top = min(slot.row for slot in filled)
     head = [slot for slot in slots if slot.row == top]
     worded = sum(bool(slot.phrases) and not slot.figure for slot in head)
     return len(filled) >= max(3, 0.5 * len(slots)) or (worded >= max(2, len(head) - 1) and not lattice.irregular)
+
+
+def _is_framed_prose(filled: Sequence[Slot]) -> bool:
+    """A border and a column rule around running text: only one row has several cells, and they are long."""
+    rows = Counter(slot.row for slot in filled)
+    beside = [slot for slot in filled if rows[slot.row] > 1]
+    return len({slot.row for slot in beside}) < 2 and any(len(slot.phrases) > FRAMED_LINES for slot in beside)
 
 
 def is_aligned_table(draft: Draft, sheet: Sheet) -> bool:
@@ -37,7 +51,7 @@ def is_aligned_table(draft: Draft, sheet: Sheet) -> bool:
     split = draft.split_rows
     if not split or len(split) + bool(draft.head) < 2 or _disorder(draft) > 0.3:
         return False
-    if _is_contents(draft):
+    if _is_contents(draft) or (len(split) < 3 and draft.density < 0.7):
         return False
     if not _has_clear_header(draft) and (_is_list(draft) or _is_justified(draft) or _is_notation(draft)):
         return False

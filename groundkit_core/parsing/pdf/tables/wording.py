@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 CURRENCIES = "$€£¥₹₩"
 _NUMBER = rf"[(\[]?[-+−–±<>≤≥~]? ?(?:[A-Z]{{0,2}}[{CURRENCIES}])? ?\(?[-−–]?[.,]?\d[\d.,'’ ]*(?:[eE][-+−]?\d+)?"
@@ -15,7 +16,8 @@ _LONGEST_FIGURE = 40
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·➢➤►▶❖◆\ue000-\uf8ff]")
 ENUMERATOR = re.compile(r"\(?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\[\d{1,3}\]|\d{1,2}(?:\.\d{1,2})+\.|[-–—*†‡§¶o]")
 CAPTION = re.compile(
-    r"(?:table|tab\.|tabelle|tableau|tabla|tabella|tabela|exhibit|example|listing|figure|fig\.|chart|表|표) ?[A-Z]{0,3}[-.]?[\dIVX]+\b",
+    r"(?:table|tab\.|tabelle|tableau|tabla|tabella|tabela|exhibit|example|listing|figure|fig\.|chart|表|표)"
+    r" ?[A-Z]{0,3}[-.]?[\dIVX]+\b",
     re.IGNORECASE,
 )
 NOTE = re.compile(r"(?:sources?|notes?|abbreviations?) ?[:.]|[*†‡] ?\w", re.IGNORECASE)
@@ -23,6 +25,7 @@ _DATE = re.compile(r"(?:19|20)\d\d\b(?![.,]\d)|\d\d?/\d\d?/\d{2,4}")
 _OPEN_END = re.compile(r"(?:[,/(]|[a-z] &|\w[-–]|\b(?:and|or|of|to|for|in|on|by|from|with|the|at|per|before|under))$")
 
 
+@lru_cache(maxsize=2048)
 def is_figure(text: str) -> bool:
     """A number with its signs and units, a range, or a mark that stands in for a missing number."""
     return len(text) <= _LONGEST_FIGURE and _FIGURE.fullmatch(text) is not None
