@@ -46,17 +46,15 @@ class Columns:
         phrases = []
         for phrase in line.phrases:
             first, last = self.reach(phrase) if " " in phrase.text else (0, 0)
-            for column in range(first, last):
-                slack = (self.extents[column + 1][0] - self.extents[column][1]) / 2
-                halves = phrase.cut(self.borders[column], slack + phrase.size)
-                if halves and halves[1].figure and (halves[0].figure or self._ends_column(halves[1], column + 1)):
-                    phrases.append(halves[0])
-                    phrase = halves[1]
-            phrases.append(phrase)
+            tail: list[Phrase] = []
+            for column in range(last, first, -1):
+                left, right = self.extents[column]
+                halves = phrase.cut(self.borders[column - 1], left - self.borders[column - 1] + phrase.size)
+                if halves and halves[1].figure and (halves[0].figure or abs(phrase.right - right) < phrase.size / 2):
+                    phrase = halves[0]
+                    tail.insert(0, halves[1])
+            phrases += [phrase, *tail]
         return line if len(phrases) == len(line.phrases) else Line(phrases)
-
-    def _ends_column(self, phrase: Phrase, column: int) -> bool:
-        return abs(phrase.right - self.extents[column][1]) < phrase.size / 2
 
 
 def find_columns(body: Sequence[Line], heads: Sequence[Phrase] = ()) -> Columns:

@@ -11,7 +11,7 @@ from groundkit_core.parsing.pdf.tables.columns import Columns, find_columns
 from groundkit_core.parsing.pdf.tables.grid import Slot
 from groundkit_core.parsing.pdf.tables.lines import Line, level, text_of
 from groundkit_core.parsing.pdf.tables.phrases import Phrase, joined, pieces
-from groundkit_core.parsing.pdf.tables.rows import holds_records, place, unruled_rows
+from groundkit_core.parsing.pdf.tables.rows import Placed, holds_records, padded_rows, place, unruled_rows
 from groundkit_core.parsing.pdf.tables.ruling import Stroke, Strokes, clusters
 from groundkit_core.parsing.pdf.tables.wording import CAPTION, NOTE
 
@@ -182,7 +182,8 @@ class Lattice:
                 by_row.setdefault(slot.row, []).append(slot)
         for row in sorted(by_row, reverse=True):
             lines = [place(Line(g), columns) for g in level(p for slot in by_row[row] for p in slot.phrases)]
-            if holds_records(lines) and len(rows := unruled_rows(lines, columns)) > 1:
+            several = holds_records(lines) or (row == 1 == len(self.ys) - 2 and _is_padded_body(lines))
+            if several and len(rows := unruled_rows(lines, columns)) > 1:
                 offsets = {p: i for i, group in enumerate(rows) for placed in group for p in placed.line.phrases}
                 self._divide(row, by_row[row], offsets, len(rows))
 
@@ -222,6 +223,13 @@ class Lattice:
             if row and not groups and not any(slot.last_row >= end for slot in started):
                 break
         return end if end > first else 0
+
+
+def _is_padded_body(lines: Sequence[Placed]) -> bool:
+    """Whether the one band under a header falls, by its white space, into rows that each have a label and more."""
+    rows = (padded_rows(lines) if lines else None) or []
+    filled = [{column for placed in row for column in placed.cells} for row in rows]
+    return len(rows) > 2 and all(0 in columns and len(columns) > 1 for columns in filled)
 
 
 def _borders(strokes: list[Stroke], crossing: list[Stroke]) -> list[float]:

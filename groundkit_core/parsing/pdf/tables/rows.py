@@ -65,7 +65,7 @@ def holds_records(band: Sequence[Placed]) -> bool:
     return len(starts) > 1 and len(after_blanks) >= len(starts) - 1
 
 
-def _padded_rows(lines: Sequence[Placed]) -> list[list[Placed]] | None:
+def padded_rows(lines: Sequence[Placed]) -> list[list[Placed]] | None:
     """The rows, if they are set further apart than the lines of a cell."""
     leading = _leading(lines)
     if leading > WIDEST_LEADING * lines[0].line.size:
@@ -111,7 +111,7 @@ def _starts(lines: Sequence[Placed]) -> list[Placed]:
 
 def unruled_rows(lines: Sequence[Placed], columns: Columns) -> list[list[Placed]]:
     """Rows told from spacing and wording alone."""
-    if len(lines) > 2 and (padded := _padded_rows(lines)):
+    if len(lines) > 2 and (padded := padded_rows(lines)):
         return padded
     rows: list[list[Placed]] = []
     ends: dict[int, Phrase] = {}
