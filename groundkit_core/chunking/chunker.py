@@ -1,0 +1,158 @@
+"""The chunker: blocks are cut into pieces, pieces are packed, and every chunk is validated."""
+
+import bisect
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from groundkit_core.chunking.blocks import Block, gather
+from groundkit_core.chunking.budget import Budget, EmbeddingTooLong
+from groundkit_core.chunking.chunk import Chunk, Region, enrich
+from groundkit_core.chunking.coverage import missing_text
+from groundkit_core.chunking.header import Headers
+from groundkit_core.chunking.packing import pack
+from groundkit_core.chunking.pieces import CODE, FORCED, PROSE, Piece, Seam, cut
+from groundkit_core.chunking.tables import table_pieces
+from groundkit_core.errors import SettingsError, SetupError
+from groundkit_core.parsing.document import HEADINGS, Label, ParsedDocument
+
+_TINY_SHARE = 8
+"""A section under an eighth of a chunk joins a neighbour."""
+_DEEPEST_INDENT = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Chunking:
+    chunks: tuple[Chunk, ...]
+    forced_splits: int
+    """How often a chunk had to end inside a sentence."""
+
+
+def chunk_document(document: ParsedDocument, budget: Budget) -> Chunking:
+    """Chunks that together hold all of the document's text but its running headers, each within the budget."""
+    writer = _Writer(document, budget)
+    pieces = list(_pieces(gather(document.elements), writer.headers, budget))
+    runs = pack(pieces, writer.headers.room, budget.limit // _TINY_SHARE)
+    chunks = tuple(chunk for run in runs for chunk in writer.write(run))
+    if missing := missing_text(document.elements, chunks):
+        raise SetupError(f"Chunking would lose {len(missing)} passages. This is a bug in groundkit; please report it.")
+    return Chunking(chunks, writer.forced_splits)
+
+
+def _pieces(blocks: list[Block], headers: Headers, budget: Budget) -> Iterator[Piece]:
+    waiting: list[Piece] = []
+    """Headings, until the text that they introduce."""
+    previous: Block | None = None
+    for block in blocks:
+        room = headers.room(block.section)
+        taken = sum(piece.size for piece in waiting)
+        if taken > room // 2:
+            yield from waiting
+            waiting, taken = [], 0
+        pieces = list(_cut_block(block, room - taken, budget))
+        if not pieces:
+            continue
+        if waiting:
+            pieces[0].seam = Seam.AFTER_HEADING
+        elif previous:
+            _join(pieces[0], previous, block)
+        waiting += pieces
+        for piece in waiting:
+            piece.section = block.section
+        if block.label not in HEADINGS:
+            yield from waiting
+            waiting = []
+        previous = block
+    yield from waiting
+
+
+def _join(piece: Piece, previous: Block, block: Block) -> None:
+    if block.label in HEADINGS:
+        piece.seam = Seam.SECTION
+    elif previous.label is block.label is Label.LIST_ITEM:
+        piece.seam, piece.joint = Seam.LINE if block.elements[0].level else Seam.ITEM, "\n"
+    elif previous.elements[-1].text.endswith(":"):
+        piece.seam = Seam.ITEM
+
+
+def _cut_block(block: Block, room: int, budget: Budget) -> Iterator[Piece]:
+    if any(element.cells for element in block.elements):
+        yield from table_pieces(block, room, budget)
+        return
+    elements = [element for element in (*block.captions, *block.elements) if element.text.strip()]
+    if not elements:
+        return
+    is_code = block.label is Label.CODE
+    texts = [element.text.rstrip().lstrip("\n") if is_code else element.text.strip() for element in elements]
+    if block.label is Label.LIST_ITEM:
+        texts[0] = f"{'  ' * min(elements[0].level, _DEEPEST_INDENT)}{elements[0].marker or '-'} {texts[0]}"
+    text = ("\n" if block.captions else " ").join(texts)
+    starts = [0, *itertools.accumulate(len(part) + 1 for part in texts[:-1])]
+    end = 0
+    for piece in cut(text, Seam.PARAGRAPH, "\n\n", CODE if is_code else PROSE, room, budget):
+        start = text.index(piece.text, end)
+        end = start + len(piece.text)
+        piece.elements = elements[bisect.bisect(starts, start) - 1 : bisect.bisect_left(starts, end)]
+        if block.captions:
+            piece.elements = [*block.captions, *block.elements]
+        yield piece
+
+
+class _Writer:
+    """Turns runs of pieces into chunks. Sizes were added up piece by piece, so here the whole is counted exactly."""
+
+    def __init__(self, document: ParsedDocument, budget: Budget) -> None:
+        self.headers = Headers(document, budget)
+        self.forced_splits = 0
+        self._budget = budget
+        self._pages = {page.number: (page.score, page.tier.value) for page in document.pages}
+
+    def write(self, run: Sequence[Piece]) -> Iterator[Chunk]:
+        try:
+            chunk = self._chunk(run)
+        except EmbeddingTooLong:
+            for half in self._halves(run):
+                yield from self.write(half)
+        else:
+            self.forced_splits += run[0].seam in FORCED
+            yield chunk
+
+    def _halves(self, run: Sequence[Piece]) -> list[Sequence[Piece]]:
+        if len(run) > 1:
+            at = max(range(1, len(run)), key=lambda at: (run[at].seam, -abs(2 * at - len(run))))
+            return [run[:at], run[at:]]
+        (piece,) = run
+        text = piece.text.strip()
+        if piece.lead:
+            return [[Piece(text, 0, piece.seam, "", piece.elements, piece.section)]]
+        if len(text) == 1:
+            raise SettingsError("`chunk_tokens` leaves no room for text beside the context header; raise it.")
+        parts = (text[: len(text) // 2], piece.seam), (text[len(text) // 2 :], Seam.CHARACTER)
+        return [[Piece(part, 0, seam, "", piece.elements, piece.section)] for part, seam in parts]
+
+    def _chunk(self, run: Sequence[Piece]) -> Chunk:
+        text = "".join([run[0].lead, run[0].text, *(piece.joint + piece.text for piece in run[1:])])
+        section = run[0].section
+        if run[-1].section != section:
+            weights: Counter[tuple[str, ...]] = Counter()
+            for piece in run:
+                weights[piece.section] += piece.size
+            section = weights.most_common(1)[0][0]
+        header = self.headers.text(section)
+        elements = list({id(element): element for piece in run for element in piece.elements}.values())
+        pages = sorted({element.page for element in elements if element.page is not None})
+        readings = [self._pages[page] for page in (*pages, None) if page in self._pages]
+        confidence, tier = min(readings, key=lambda r: 1 if r[0] is None else r[0], default=(None, None))
+        return Chunk(
+            text=text,
+            header=header,
+            section=section,
+            pages=tuple(pages),
+            tokens=self._budget.validate(enrich(header, text)),
+            boxes=tuple(Region(e.page, *(round(side, 1) for side in e.box)) for e in elements if e.page and e.box),
+            kinds=tuple(dict.fromkeys(element.label.value for element in elements)),
+            tier=tier,
+            confidence=None if confidence is None else round(confidence, 3),
+            repeated=len(run[0].lead),
+        )

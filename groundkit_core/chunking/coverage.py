@@ -1,0 +1,34 @@
+"""The check that chunking lost nothing. It reads the finished chunks, and knows nothing of how they were made."""
+
+from collections.abc import Iterable, Iterator
+
+from groundkit_core.chunking.chunk import Chunk
+from groundkit_core.parsing.document import FURNITURE, Element
+
+
+def missing_text(elements: Iterable[Element], chunks: Iterable[Chunk]) -> list[str]:
+    """The paragraphs and cells that the chunks, read in order, do not hold whole."""
+    written = _squeeze("".join(chunk.text[chunk.repeated :] for chunk in chunks))
+    missing, position = [], 0
+    for text in _texts(elements):
+        wanted = _squeeze(text)
+        found = written.find(wanted, position)
+        if found < 0:
+            found = written.rfind(wanted)  # Captions and footnotes move.
+        if found < 0:
+            missing.append(text)
+        else:
+            position = found + len(wanted)
+    return missing
+
+
+def _texts(elements: Iterable[Element]) -> Iterator[str]:
+    for element in elements:
+        if element.label not in FURNITURE:
+            yield element.text
+            yield from (cell.text for cell in sorted(element.cells, key=lambda cell: (cell.row, cell.column)))
+
+
+def _squeeze(text: str) -> str:
+    """Without white space, or the backslash that keeps a cell's own `|` apart from a column's."""
+    return "".join(text.split()).replace("\\", "")

@@ -1,0 +1,59 @@
+"""The `groundkit` command. Each command imports what it needs when it runs, which keeps start-up short."""
+
+import contextlib
+import os
+import signal
+import sys
+
+import click
+
+from groundkit_core.cli import browse, dev, ingest, quarantine, search, stateless
+from groundkit_core.cli.output import note
+from groundkit_core.errors import GroundkitError, SettingsError
+
+STOPPED, WRONG_USAGE = 1, 2
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="groundkit-dagster", prog_name="groundkit")
+def groundkit() -> None:
+    """Turn a folder of documents into a searchable collection, and keep it up to date.
+
+    \b
+    groundkit ingest docs
+    groundkit search "how long is the warranty?"
+    """
+
+
+for command in (
+    ingest.ingest,
+    search.search,
+    browse.documents,
+    browse.status,
+    browse.export,
+    quarantine.quarantine,
+    stateless.parse,
+    stateless.chunk,
+    dev.dev,
+):
+    groundkit.add_command(command)
+
+
+def main() -> None:
+    """Exit with 0 when finished, 1 when stopped and 2 for wrong usage."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        code = groundkit.main(prog_name="groundkit", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        code = error.exit_code
+    except click.Abort:
+        note("Stopped. Finished work is kept, and the next run goes on from there.")
+        code = STOPPED
+    except (GroundkitError, OSError) as error:
+        note("\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]))
+        code = WRONG_USAGE if isinstance(error, SettingsError) else STOPPED
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+    # All is on disk by now. A normal exit would wait for any stalled request, and spend time on unloading libraries.
+    os._exit(code or 0)

@@ -1,0 +1,3 @@
+from groundkit_core.cli import main
+
+main()

@@ -1,0 +1,114 @@
+"""`groundkit ingest`, and the summary that closes a run."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from groundkit_core.cli import options
+from groundkit_core.cli.output import counted, duration, json_lines, note, say
+from groundkit_core.cli.progress_display import ProgressDisplay
+
+if TYPE_CHECKING:
+    from groundkit_core.indexer import Indexer, Summary
+
+_NEEDS_ATTENTION = 3
+_LISTED = 10
+_MEANINGS = {
+    "indexed": "now searchable",
+    "unchanged": "searchable already",
+    "held": "read too poorly to embed",
+    "quarantined": "could not be read",
+    "unsupported": "not a document that groundkit reads",
+    "empty": "no text",
+    "pending": "left for the next run",
+    "removed": "no longer in the source",
+}
+
+
+@click.command()
+@click.argument("paths", metavar="[SOURCE]...", nargs=-1, type=click.Path(path_type=Path))
+@options.collection
+@options.patterns
+@click.option("--name", help="The source's name. A known name with a new place moves that source.")
+@options.all_settings
+@click.option("--confirm-deletes", is_flag=True, help="Remove documents even if much of a source is gone.")
+@click.option("--strict", is_flag=True, help="Exit with 3 if anything is held or quarantined.")
+@options.as_json
+def ingest(
+    paths: tuple[Path, ...],
+    collection: Path | None,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    name: str | None,
+    confirm_deletes: bool,
+    strict: bool,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Bring the collection up to date with folders and files.
+
+    Only what has changed is parsed, and only new text is embedded. The collection remembers its sources and settings,
+    so without SOURCE it syncs them all.
+    """
+    from groundkit_core.indexer import Indexer
+
+    if (name and len(paths) != 1) or ((include or exclude) and not paths):
+        raise click.UsageError("--name goes with exactly one SOURCE, and --include and --exclude with at least one.")
+    with ProgressDisplay() as display:
+        indexer = Indexer(collection, watcher=display, **options.settings_from(flags))
+        names = [
+            indexer.add_source(path, name=name, include=include or None, exclude=exclude or None) for path in paths
+        ]
+        summary = indexer.sync(sources=names, confirm_deletes=confirm_deletes)
+    _mention_missing_sources(indexer)
+    code = report(indexer, summary, names, as_json)
+    return code or (_NEEDS_ATTENTION if strict and (summary.held or summary.partial or summary.quarantined) else 0)
+
+
+def report(indexer: "Indexer", summary: "Summary", sources: list[str], as_json: bool) -> int:
+    """Write the summary, and return the exit code: 1 if a passing fault kept the run from finishing."""
+    if as_json:
+        json_lines([summary])
+    else:
+        _describe(summary)
+        if summary.held or summary.partial or summary.quarantined:
+            _list_problems(indexer, sources)
+    for fault in summary.faults[:_LISTED]:
+        note(f"Not finished: {fault}.")
+    if summary.faults:
+        note("Nothing was quarantined for this. Run the same command again to go on.")
+    return 1 if summary.faults else 0
+
+
+def _describe(summary: "Summary") -> None:
+    say(f"{counted(summary.discovered, 'document')} in {duration(summary.seconds)}", bold=True)
+    for status, meaning in _MEANINGS.items():
+        if count := getattr(summary, status):
+            say(f"{count:>8,} {status:<12} {meaning}")
+    if summary.parsed or summary.chunks_embedded:
+        embedded = f"{counted(summary.chunks_embedded, 'chunk')} ({counted(summary.tokens_embedded, 'token')})"
+        say(f"Parsed {counted(summary.parsed, 'document')} and embedded {embedded}.")
+    else:
+        say("Nothing needed parsing or embedding.")
+
+
+def _list_problems(indexer: "Indexer", sources: list[str]) -> None:
+    from groundkit_core.retrieval.catalog import Catalog
+
+    records = Catalog(indexer.collection).documents(["partial", "held", "quarantined"])
+    problems = [record for record in records if not sources or record.source_name in sources]
+    say()
+    for record in problems[:_LISTED]:
+        say(f"{record.status}: {record.source}: {record.reason}")
+    if len(problems) > _LISTED:
+        say(f"... and {len(problems) - _LISTED:,} more. `groundkit documents` lists them all.")
+
+
+def _mention_missing_sources(indexer: "Indexer") -> None:
+    for name, source in indexer.settings.sources.items():
+        if not source.path.exists():
+            note(
+                f"Source `{name}` is no longer at {source.path}, and its documents are still served. "
+                "`groundkit ingest --confirm-deletes` removes them."
+            )

@@ -1,0 +1,59 @@
+"""Results go to standard output and everything else to standard error. Documents' text stays text on a terminal."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+import click
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def harmless(text: str) -> str:
+    """With the characters that would command a terminal written as escapes."""
+    return _CONTROLS.sub(lambda match: repr(match[0])[1:-1], text).encode(errors="replace").decode()
+
+
+def say(text: str = "", *, bold: bool = False, dim: bool = False) -> None:
+    click.echo(click.style(harmless(text), bold=bold or None, dim=dim or None))
+
+
+def note(text: str) -> None:
+    click.echo(harmless(text), err=True)
+
+
+def json_lines(values: Iterable[object]) -> None:
+    """UTF-8 whatever the locale, and never a character within a line that some reader takes for a line's end."""
+    import msgspec
+
+    for value in values:
+        line = msgspec.json.encode(value)
+        for separator in "\x85\u2028\u2029":
+            line = line.replace(separator.encode(), rb"\u%04x" % ord(separator))
+        sys.stdout.buffer.write(line + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns that are never cut, so that a path can be copied."""
+    lines = [heading, *(["" if cell is None else " ".join(str(cell).splitlines()) for cell in row] for row in rows)]
+    widths = [min(max(map(len, column)), 60) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        say("  ".join(map(str.ljust, line, widths)).rstrip(), bold=number == 0)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return (
+        f"{minutes // 60} h {minutes % 60} min"
+        if minutes >= 60
+        else f"{minutes} min {rest} s"
+        if minutes
+        else f"{rest} s"
+    )

@@ -1,0 +1,105 @@
+"""A collection's folder: its layout, format version, remembered settings and locks."""
+
+import json
+import os
+import uuid
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import BaseFileLock, FileLock
+
+from groundkit_core.errors import SetupError
+from groundkit_core.settings import NOT_REMEMBERED, Settings, given_settings, overlay, validate
+from groundkit_core.sources.listing import COLLECTION_MARKER
+
+FORMAT_VERSION = 1
+DEFAULT_COLLECTION = ".groundkit"
+
+
+class Folder:
+    """Making one touches nothing on disk. Reading settings needs no lock, so a search never waits here."""
+
+    def __init__(self, path: str | Path | None = None) -> None:
+        self.path = Path(path or os.environ.get("GROUNDKIT_COLLECTION") or DEFAULT_COLLECTION).expanduser().resolve()
+        self._marker = self.path / COLLECTION_MARKER
+
+    def exists(self) -> bool:
+        return self._marker.exists()
+
+    def require(self) -> None:
+        if not self.exists():
+            raise SetupError(
+                f"There is no collection at {self.path}. Run `groundkit ingest FOLDER`, or name one with -c."
+            )
+        self._read()
+
+    @property
+    def id(self) -> str:
+        """Random, and the same for the collection's whole life."""
+        return str(self._read()["id"])
+
+    def settings(self, flags: Mapping[str, Any]) -> Settings:
+        """Those remembered, overruled by the settings file, variables and `flags`."""
+        return validate(overlay(self._read().get("settings", {}), given_settings(flags)))
+
+    def remember(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> Settings:
+        """Apply `change` to the remembered settings and store the result, making the collection if need be.
+
+        Defaults are stored too, so that a release with other defaults never embeds a collection again.
+        """
+        self._make()
+        with self.lock("settings"):
+            stored = self._read()
+            settings = validate(change(stored.get("settings", {})))
+            updated = {
+                "format_version": FORMAT_VERSION,
+                "id": stored.get("id") or uuid.uuid4().hex,
+                "settings": settings.model_dump(mode="json", exclude=NOT_REMEMBERED),
+            }
+            if updated != stored:
+                write_whole(self._marker, lambda file: file.write(json.dumps(updated, indent=2).encode()))
+        return settings
+
+    def lock(self, name: str) -> BaseFileLock:
+        """Held against other threads and processes, and released by the system if its holder dies."""
+        return FileLock(self.path / "locks" / name, thread_local=False, poll_interval=0.01)
+
+    def _make(self) -> None:
+        if self.exists():
+            return
+        if self.path.is_file() or (
+            self.path.is_dir() and any(self.path.iterdir()) and not (self.path / "locks").is_dir()
+        ):
+            raise SetupError(f"{self.path} holds other files. Give the collection a new or empty folder with -c.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        (self.path / "locks").mkdir(exist_ok=True)
+        (self.path / ".gitignore").write_text("*\n")
+
+    def _read(self) -> dict[str, Any]:
+        try:
+            stored: dict[str, Any] = json.loads(self._marker.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except ValueError:
+            raise SetupError(f"{self._marker} is damaged; restore it from a backup.") from None
+        if stored["format_version"] > FORMAT_VERSION:
+            raise SetupError(
+                f"{self.path} has format version {stored['format_version']}, and this groundkit reads up to "
+                f"{FORMAT_VERSION}. Upgrade groundkit."
+            )
+        return stored
+
+
+def write_whole(path: Path, write: Callable[[BinaryIO], object]) -> None:
+    """After a crash at any moment, `path` is either as it was or complete."""
+    path.parent.mkdir(exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            write(file)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,73 @@
+"""The chunks of published versions, joined to their paths and vectors. Sinks and `export` both read these."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from groundkit_core.chunking.chunk import chunk_ids
+from groundkit_core.collection import claims
+from groundkit_core.collection.manifest import Manifest
+from groundkit_core.collection.parquet import ParquetFiles
+from groundkit_core.collection.publication import Version
+from groundkit_core.fingerprint import fingerprint
+
+_CHUNKS_AT_ONCE = 8000
+_DOCUMENTS_AT_ONCE = 2000
+_DOCUMENT_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(("key", "document", "source_name", "source", "title", "date", "metadata"), pl.String),
+    "labels": pl.List(pl.String),
+}
+
+
+def document_id(source: str, path: str) -> str:
+    return fingerprint(source, path)
+
+
+def in_groups(versions: Iterable[Version]) -> Iterator[list[Version]]:
+    """Groups whose chunks and vectors fit in memory together. A document is never divided."""
+    group: list[Version] = []
+    chunks = 0
+    for version in versions:
+        if group and (chunks + version.chunks > _CHUNKS_AT_ONCE or len(group) == _DOCUMENTS_AT_ONCE):
+            yield group
+            group, chunks = [], 0
+        group.append(version)
+        chunks += version.chunks
+    if group:
+        yield group
+
+
+def served_chunks(files: ParquetFiles, versions: Sequence[Version]) -> pl.DataFrame | None:
+    """A row for each chunk of each version, in order. None if all of them are withdrawn."""
+    served = [(version.chunk_key, version) for version in versions if version.chunk_key]
+    if not served:
+        return None
+    documents = pl.DataFrame([_describe(version) for _, version in served], _DOCUMENT_COLUMNS, orient="row")
+    chunks = files.read((key, version.chunks_file) for key, version in served)
+    rows = documents.join(chunks, on="key", maintain_order="left_right")
+    texts = rows.group_by("source_name", "source", maintain_order=True).agg("text")
+    ids = [id for source, path, document_texts in texts.iter_rows() for id in chunk_ids(source, path, document_texts)]
+    return rows.with_columns(id=pl.Series(ids)).drop("key")
+
+
+def with_vectors(rows: pl.DataFrame, files: ParquetFiles, manifest: Manifest) -> pl.DataFrame:
+    with manifest.transaction() as transaction:
+        located = claims.vector_files(transaction, rows["vector_key"].unique().to_list())
+    vectors = files.read(located.items())
+    return rows.join(vectors, how="left", left_on="vector_key", right_on="key", maintain_order="left")
+
+
+def _describe(version: Version) -> tuple[object, ...]:
+    attributes = json.loads(version.attributes or "{}")
+    return (
+        version.chunk_key,
+        document_id(version.source, version.path),
+        version.source,
+        version.path,
+        version.title,
+        version.date,
+        json.dumps(attributes.get("metadata", {})),
+        attributes.get("labels", []),
+    )

@@ -1,0 +1,1 @@
+"""Validated text in, unit vectors out."""

@@ -1,0 +1,101 @@
+"""A local model's files, from a folder or the Hugging Face hub, and what they declare about its use."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from groundkit_core.embedding.model import Model
+from groundkit_core.errors import SetupError
+from groundkit_core.settings import DEFAULT_LOCAL_MODEL, Settings
+
+_DEFAULT_FILE = "onnx/model.onnx"
+_DEFAULT_LIMIT = 256
+"""The default model was trained on this many tokens. Its ONNX repository says neither this nor how it pools."""
+_DECLARATIONS = (
+    "config.json",
+    "tokenizer_config.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+    "modules.json",
+    "1_Pooling/config.json",
+)
+_POOLINGS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls", "pooling_mode_lasttoken": "last"}
+_POSITION_OFFSET = 2
+"""RoBERTa's family reserves two of its positions."""
+
+
+@dataclass(frozen=True, slots=True)
+class LocalModel:
+    weights: Path
+    tokenizer: Path
+    limit: int
+    pooling: str
+    query_prefix: str
+    document_prefix: str
+
+
+def locate(settings: Settings) -> LocalModel:
+    """Settings overrule what the model declares in sentence-transformers' files. What neither says is an error."""
+    name = Model.of(settings).name
+    weights = settings.model_file or ("model.onnx" if Path(name, "model.onnx").is_file() else _DEFAULT_FILE)
+    is_default = name == DEFAULT_LOCAL_MODEL
+    folder = fetch(name, (weights, "tokenizer.json"), () if is_default else (f"{weights}?data", *_DECLARATIONS))
+
+    def declared(file: str) -> Any:
+        return json.loads((folder / file).read_bytes()) if (folder / file).is_file() else {}
+
+    pooling = settings.pooling or ("mean" if is_default else _pooling(declared("1_Pooling/config.json")))
+    limit = settings.token_limit or (_DEFAULT_LIMIT if is_default else _limit(*map(declared, _DECLARATIONS[:3])))
+    if not pooling or not limit:
+        wanted = "`token_limit`" if pooling else "`pooling` (mean, cls or last)"
+        raise SetupError(f"{name} does not declare how it is used: set {wanted}, as its model card describes.")
+    if any(module["type"].endswith("Dense") for module in declared("modules.json")):
+        raise SetupError(f"{name} ends in a dense layer that its ONNX file lacks; choose another model.")
+    prompts = declared("config_sentence_transformers.json").get("prompts") or {}
+    document_prompt = prompts.get("document") or prompts.get("passage") or ""
+    return LocalModel(
+        weights=folder / weights,
+        tokenizer=folder / "tokenizer.json",
+        limit=limit,
+        pooling=pooling,
+        query_prefix=prompts.get("query", "") if settings.query_prefix is None else settings.query_prefix,
+        document_prefix=document_prompt if settings.document_prefix is None else settings.document_prefix,
+    )
+
+
+def fetch(name: str, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> Path:
+    """The folder that holds the files. The hub is asked only while its local cache lacks a required one."""
+    folder = Path(name) if Path(name).is_absolute() else _from_hub(name, required, optional)
+    if missing := [file for file in required if not (folder / file).is_file()]:
+        raise SetupError(f"{name} has no {' or '.join(missing)}. If its ONNX file has another name, set `model_file`.")
+    return folder
+
+
+def _from_hub(repository: str, required: tuple[str, ...], optional: tuple[str, ...]) -> Path:
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    try:
+        cached = [try_to_load_from_cache(repository, file) for file in required]
+        if all(isinstance(file, str) for file in cached):
+            return Path(str(cached[0])).parents[required[0].count("/")]
+        return Path(snapshot_download(repository, allow_patterns=[*required, *optional]))
+    except Exception as error:  # The hub's errors share no base class with those of its HTTP client.
+        raise SetupError(
+            f"{repository} could not be downloaded from the Hugging Face hub ({type(error).__name__}). Check the name "
+            "and the connection, or copy the model to this machine and name its folder, as in `local:./my-model`."
+        ) from None
+
+
+def _pooling(config: dict[str, Any]) -> str | None:
+    chosen = [key for key, value in config.items() if key.startswith("pooling_mode_") and value]
+    return _POOLINGS.get(chosen[0]) if len(chosen) == 1 else None
+
+
+def _limit(model: dict[str, Any], tokenizer: dict[str, Any], sentence: dict[str, Any]) -> int | None:
+    if trained := sentence.get("max_seq_length"):
+        return int(trained)
+    if not (positions := model.get("max_position_embeddings")):
+        return None
+    allowed = tokenizer.get("model_max_length") or positions + 1
+    return int(allowed if allowed <= positions else positions - _POSITION_OFFSET)

@@ -1,0 +1,1 @@
+"""Measuring retrieval with questions whose evidence survives re-chunking."""

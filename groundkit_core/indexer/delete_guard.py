@@ -1,0 +1,33 @@
+"""The guard against taking an accident, such as an unmounted share, for a deletion."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from pathlib import Path, PurePosixPath
+
+from groundkit_core.collection.documents import Document
+from groundkit_core.errors import MassDeleteError
+
+_FEW = 10
+ADVICE = "Nothing was removed. If that is meant, run again with --confirm-deletes."
+
+
+def check_losses(
+    root: Path, before: Mapping[str, Document], after: Mapping[str, Document], digests: Collection[str | None]
+) -> None:
+    """Raise if too much is gone. Content that is still among `digests` has only moved."""
+    held = [document for document in before.values() if document.digest]
+    lost = [document for document in held if document.path not in after and document.digest not in digests]
+    if len(lost) <= _FEW:
+        return
+    by_folder = Counter(folder for d in lost if d.member is None for folder in PurePosixPath(d.path).parents)
+    for folder, count in by_folder.items():
+        if count > _FEW and _is_empty_folder(root / folder):
+            raise MassDeleteError(
+                f"{root / folder} held {count} documents and is now empty, as an unmounted share would be. {ADVICE}"
+            )
+    if len(lost) > len(held) / 2:
+        raise MassDeleteError(f"{len(lost)} of the {len(held)} documents in {root} are gone or excluded. {ADVICE}")
+
+
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and all(entry.name.startswith(".") for entry in path.iterdir())

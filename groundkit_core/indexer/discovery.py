@@ -1,0 +1,150 @@
+"""The first stage: list the sources, fingerprint what may have changed, and update the map from paths to content."""
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import Timeout
+
+from groundkit_core.collection import documents, quarantine
+from groundkit_core.collection.documents import Document, Obstacle
+from groundkit_core.errors import DocumentError, MassDeleteError, PassingError
+from groundkit_core.indexer.delete_guard import ADVICE, check_losses
+from groundkit_core.indexer.run import Run
+from groundkit_core.parsing.formats import CONTAINERS
+from groundkit_core.progress import Progress
+from groundkit_core.sources.attachments import Attacher
+from groundkit_core.sources.content import identify, is_fresh, signature, unsupported_reason
+from groundkit_core.sources.listing import File, Listing, SourceUnavailableError, discover_files
+
+_GLANCE_BYTES = 256 << 20
+_GLANCE_FILES = 2000
+_GLANCE_WAIT_S = 5
+
+
+class TooMuchToReadError(PassingError):
+    """So much has changed that fingerprinting it needs a run of its own."""
+
+
+@dataclass(frozen=True, slots=True)
+class Discovery:
+    run: Run
+    confirm_deletes: bool = False
+    glance: bool = False
+    """For a watcher that must answer in seconds: leave files that are still being written, and refuse a long job."""
+
+    def update(self, sources: Sequence[str]) -> None:
+        """All or nothing. Listings take turns, so an older one can never overwrite a newer one."""
+        with self._turn():
+            with self.run.manifest.transaction() as manifest:
+                before = {name: documents.of_source(manifest, name) for name in sources}
+            after = {name: self._survey(name, before[name]) for name in sources}
+            if not self.confirm_deletes:
+                digests = {document.digest for found in after.values() for document in found.values()}
+                for name in sources:
+                    check_losses(self.run.settings.sources[name].path, before[name], after[name], digests)
+            with self.run.manifest.transaction() as manifest:
+                for name in sources:
+                    manifest.delete_paths("documents", name, before[name].keys() - after[name].keys())
+                    documents.replace(manifest, [d for path, d in after[name].items() if before[name].get(path) != d])
+                quarantine.release_supplied(manifest, self.run.keys.state_of)
+
+    def _turn(self) -> AbstractContextManager[object]:
+        try:
+            return self.run.folder.lock("discovery").acquire(timeout=_GLANCE_WAIT_S if self.glance else None)
+        except Timeout:
+            raise PassingError("another run is listing the sources") from None
+
+    def _survey(self, source: str, known: dict[str, Document]) -> dict[str, Document]:
+        listing = self._list(source)
+        found = self._fingerprint(source, listing.files, known)
+        for obstacle, reasons in (
+            (Obstacle.UNSUPPORTED, listing.passed_over),
+            (Obstacle.UNREADABLE, listing.unreadable),
+        ):
+            found |= {path: Document(source, path, "", obstacle=obstacle, reason=why) for path, why in reasons.items()}
+        found = {path: self.run.keys.applied_to(document) for path, document in found.items()}
+
+        # What could not be looked into stays as it was.
+        unseen = [f"{path}!/" for path, document in found.items() if document.obstacle == Obstacle.UNREADABLE]
+        unseen += [path for path in listing.unreadable if path.endswith("/")]
+        if containers := [document for document in found.values() if document.format in CONTAINERS]:
+            from groundkit_core.indexer.unpacking import parts_of
+
+            for container, parts in parts_of(self.run, containers):
+                unseen += [f"{container.path}!/"] if parts is None else []
+                _add(found, [self.run.keys.applied_to(part) for part in parts or ()])
+        if prefixes := tuple(unseen):
+            _add(found, [self.run.keys.applied_to(d) for path, d in known.items() if path.startswith(prefixes)])
+
+        attacher = Attacher(self.run.settings.attach, source)
+        for path, document in found.items():
+            if (attributes := attacher.attributes(path)) != document.attributes:
+                found[path] = document._replace(attributes=attributes)
+        return found
+
+    def _list(self, name: str) -> Listing:
+        settings, source = self.run.settings, self.run.settings.sources[name]
+        try:
+            return discover_files(source.path, source.include or settings.include, source.exclude + settings.exclude)
+        except SourceUnavailableError as error:
+            if self.confirm_deletes:
+                return Listing()
+            raise MassDeleteError(
+                f"Source `{name}`: {error} If it has moved, run `groundkit ingest NEW_PLACE --name {name}`. {ADVICE}"
+            ) from None
+
+    def _fingerprint(self, source: str, files: list[File], known: dict[str, Document]) -> dict[str, Document]:
+        found, unread = {}, []
+        for file in files:
+            old = known.get(file.path)
+            if old and old.signature == signature(file.stat):
+                found[file.path] = old
+            elif not (self.glance and is_fresh(file.stat)):
+                unread.append(file)
+            else:
+                found[file.path] = old or Document(source, file.path, "")  # Pending, until it has settled.
+        total, done = sum(file.stat.st_size + 1 for file in unread), 0
+        if self.glance and (total > _GLANCE_BYTES or len(unread) > _GLANCE_FILES):
+            raise TooMuchToReadError(f"{len(unread):,} files of `{source}` have to be read")
+        for count, file in enumerate(unread, 1):
+            if document := self._identify(source, file):
+                found[file.path] = document
+            done += file.stat.st_size + 1
+            self.run.watcher(Progress("fingerprint", count, len(unread), done / total))
+        return found
+
+    def _identify(self, source: str, file: File) -> Document | None:
+        root = self.run.settings.sources[source].path
+        document = Document(source, file.path, quote(os.fsencode(file.location[len(str(root)) :]).lstrip(b"/\\")))
+        # Decided before reading: a write during the read must not be hidden by how long the read took.
+        trusted = None if is_fresh(file.stat) else signature(file.stat)
+        try:
+            content = identify(file.location, self.run.settings.max_file_mb)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            return document._replace(obstacle=Obstacle.UNREADABLE, reason=f"the file cannot be read: {error.strerror}")
+        except DocumentError as error:
+            return document._replace(obstacle=Obstacle.REFUSED, reason=str(error), size=file.stat.st_size)
+        document = document._replace(size=file.stat.st_size, signature=trusted)
+        if content is None:
+            return document._replace(obstacle=Obstacle.UNSUPPORTED, reason=unsupported_reason(file.path))
+        return document._replace(digest=content.digest, format=content.format)
+
+
+def is_as_listed(run: Run, document: Document) -> bool:
+    """Whether a document's file can be trusted to be unchanged. A part has no signature, so it never can."""
+    try:
+        return document.signature == signature(Path(run.location(document)).stat())
+    except OSError:
+        return False
+
+
+def _add(found: dict[str, Document], more: list[Document]) -> None:
+    """Add documents, except where a real file has the same path."""
+    for document in more:
+        found.setdefault(document.path, document)

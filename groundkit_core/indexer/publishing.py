@@ -1,0 +1,52 @@
+"""The last stage: decide in the manifest what is served, then bring the index up to it."""
+
+import threading
+
+from groundkit_core.collection import publication
+from groundkit_core.collection.binding import stored_binding
+from groundkit_core.indexer.run import Run
+from groundkit_core.sinks.state import IndexState, read_state, write_state
+
+
+def publish(run: Run, maintain: bool = True, stop: threading.Event | None = None) -> None:
+    """The cursor moves only after the index has committed, so a crash between the two repeats a harmless step."""
+    with run.folder.lock("index"):
+        state, language = read_state(run.folder), run.settings.language
+        with run.manifest.transaction() as manifest:
+            publication.publish(manifest)
+            binding, revision = stored_binding(manifest), publication.revision(manifest)
+            if state and (state.revision > revision or state.binding != binding):
+                state = None  # The manifest was restored from a backup, or made anew.
+            versions = publication.versions(manifest, after=state.revision if state else 0)
+        if binding is None or not (versions or (state and (state.language != language or maintain > state.tidy))):
+            return
+
+        from groundkit_core.collection import served
+        from groundkit_core.sinks.lance import LanceSink
+
+        sink = LanceSink(run.folder, language)
+        if state is None:
+            sink.clear()
+        elif state.language != language:
+            sink.index_keywords()
+        for group in served.in_groups(versions):
+            if stop and stop.is_set():
+                return
+            rows = served.served_chunks(run.files, group)
+            sink.replace(
+                [served.document_id(version.source, version.path) for version in group],
+                None if rows is None else served.with_vectors(rows, run.files, run.manifest),
+            )
+            write_state(run.folder, IndexState(group[-1].revision, binding, language, tidy=False))
+        if maintain:
+            sink.maintain()
+        write_state(run.folder, IndexState(revision, binding, language, tidy=maintain))
+
+
+def is_due(run: Run) -> bool:
+    """Whether `publish` would change what a search finds."""
+    state = read_state(run.folder)
+    with run.manifest.transaction() as manifest:
+        if publication.is_due(manifest) or publication.revision(manifest) != (state.revision if state else 0):
+            return True
+    return state is not None and state.language != run.settings.language

@@ -1,0 +1,1 @@
+"""Reading a collection: searching it, and listing what it holds."""

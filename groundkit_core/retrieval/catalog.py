@@ -1,0 +1,235 @@
+"""What a collection holds, read from its manifest."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import msgspec
+
+from groundkit_core.collection import publication
+from groundkit_core.collection.binding import stored_binding
+from groundkit_core.collection.documents import in_batch
+from groundkit_core.collection.folder import FORMAT_VERSION, Folder, write_whole
+from groundkit_core.collection.manifest import AMONG, Manifest, Transaction
+from groundkit_core.errors import SettingsError, SetupError
+from groundkit_core.gates.quality import Verdict, judge
+from groundkit_core.parsing.document import Page, ParsedDocument
+from groundkit_core.retrieval import near_duplicates
+from groundkit_core.retrieval.passage import COLUMNS, Passage, passage_of
+from groundkit_core.sinks.state import read_state
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from groundkit_core.collection.parquet import ParquetFiles
+
+STATUSES = ("indexed", "partial", "stale", "held", "quarantined", "unsupported", "empty", "pending")
+_HAS_LABEL = """(? OR list_has_any(labels, from_json(?, '["TEXT"]')))"""
+
+
+@dataclass(frozen=True, slots=True)
+class DocumentRecord:
+    source: str
+    """The path within its source."""
+    status: str
+    reason: str | None
+    chunks: int
+    """Those being served."""
+    source_name: str
+    parent: str | None
+    format: str | None
+    size: int
+    title: str | None
+    date: str | None
+    grade: str | None
+    score: float | None
+    pages: int | None
+    held_pages: tuple[int, ...]
+    notes: tuple[str, ...]
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    format_version: int
+    model: str | None
+    dimensions: int | None
+    sources: dict[str, dict[str, int]]
+    """For each source, its documents by status."""
+    chunks: int
+    index_is_current: bool
+    near_duplicates: list[list[str]]
+    """Groups of documents, each named as `source name:path`."""
+    last_run: dict[str, Any] | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Pages:
+    """The part of a stored document that the gate reads."""
+
+    pages: tuple[Page, ...]
+
+
+class Catalog:
+    """Where a method takes `labels`, they limit it to the documents that carry one of them."""
+
+    def __init__(self, collection: str | Path | None = None) -> None:
+        self._folder = Folder(collection)
+        self._folder.require()
+        self._manifest = Manifest(self._folder)
+
+    def documents(
+        self,
+        statuses: Sequence[str] = (),
+        *,
+        batch: str | None = None,
+        labels: Sequence[str] | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[DocumentRecord]:
+        """Every document that was found, whatever became of it, in the order of source and path."""
+        if not set(statuses) <= set(STATUSES):
+            raise SettingsError(f"A status is one of {', '.join(STATUSES)}.")
+        member, parameters = in_batch(batch)
+        with self._manifest.transaction() as manifest:
+            rows = manifest.records(
+                f"""SELECT * EXCLUDE (source, path), source AS source_name, path AS source FROM document_status
+                    WHERE status IN {AMONG} AND {member} AND {_HAS_LABEL}
+                    ORDER BY source_name, path LIMIT ? OFFSET ?""",
+                list(statuses or STATUSES),
+                *parameters,
+                *_label_parameters(labels),
+                limit,
+                offset,
+            )
+        return msgspec.convert(rows, list[DocumentRecord])
+
+    def status(self, labels: Sequence[str] | None = None) -> Status:
+        state, allowed = read_state(self._folder), _label_parameters(labels)
+        with self._manifest.transaction() as manifest:
+            counts = manifest.rows(
+                f"SELECT source, status, count(*), sum(chunks) FROM document_status WHERE {_HAS_LABEL} GROUP BY ALL",
+                *allowed,
+            )
+            binding = stored_binding(manifest)
+            runs = manifest.records("SELECT * EXCLUDE id FROM runs ORDER BY started DESC LIMIT 1")
+            is_current = publication.revision(manifest) == (state.revision if state else 0)
+            is_current = is_current and not publication.is_due(manifest)
+            similar = _near_duplicates(manifest, allowed)
+        sources: dict[str, dict[str, int]] = {}
+        for source, status, count, _ in sorted(counts, key=lambda row: (row[0], STATUSES.index(row[1]))):
+            sources.setdefault(source, {})[status] = count
+        return Status(
+            format_version=FORMAT_VERSION,
+            model=binding.model if binding else None,
+            dimensions=binding.dimensions if binding else None,
+            sources=sources,
+            chunks=sum(row[3] for row in counts),
+            index_is_current=is_current,
+            near_duplicates=similar,
+            last_run=runs[0] if runs else None,
+        )
+
+    def quarantine(self) -> list[dict[str, Any]]:
+        """The quarantined documents, with the stage that failed and when."""
+        with self._manifest.transaction() as manifest:
+            return manifest.records(
+                """SELECT path AS source, s.source AS source_name, coalesce(quarantine_stage, 'discover') AS stage,
+                        s.reason, s.format, s.size, s.digest, quarantined_since AS since
+                   FROM document_status s JOIN document_state USING (source, path)
+                   WHERE status = 'quarantined' ORDER BY source_name, path"""
+            )
+
+    def verdicts(self, batch: str, hold_below: float) -> Iterator[tuple[str, int, Verdict]]:
+        """For each parsed document of a batch: its path, its number of pages and the gate's verdict."""
+        member, parameters = in_batch(batch)
+        with self._manifest.transaction() as manifest:
+            rows = manifest.rows(
+                f"""SELECT parse_key, parsed_file, path FROM document_state
+                    WHERE parsed_file IS NOT NULL AND {member} ORDER BY source, path""",
+                *parameters,
+            )
+        stored = dict(self._files.read(row[:2] for row in rows).iter_rows()) if rows else {}
+        for key, _, path in rows:
+            pages = msgspec.json.decode(stored[key], type=_Pages).pages
+            yield path, len(pages), judge(pages, hold_below)
+
+    def chunks_of(self, batch: str, shown: int) -> tuple[int, int, list[dict[str, Any]]]:
+        """How many chunks and tokens a batch has, and the first few chunks, whether or not they are published."""
+        member, parameters = in_batch(batch)
+        with self._manifest.transaction() as manifest:
+            rows = manifest.rows(
+                f"""SELECT chunk_key, chunks_file, chunks, tokens FROM document_state
+                    WHERE chunks > 0 AND {member} ORDER BY source, path""",
+                *parameters,
+            )
+        columns = ("key", "header", "text", "tokens")
+        first = self._files.read([rows[0][:2]], columns).drop("key").head(shown).to_dicts() if rows else []
+        return sum(row[2] for row in rows), sum(row[3] for row in rows), first
+
+    def parsed(self, source: str, path: str) -> ParsedDocument | None:
+        """A document's current content as it was parsed, held pages included."""
+        with self._manifest.transaction() as manifest:
+            rows = manifest.rows(
+                """SELECT parse_key, parsed_file FROM document_state
+                   WHERE source = ? AND path = ? AND parsed_file IS NOT NULL""",
+                source,
+                path,
+            )
+        return msgspec.json.decode(self._files.read(rows)["document"][0], type=ParsedDocument) if rows else None
+
+    def export(self) -> Iterator[Passage]:
+        """Every served chunk, copies too, in the order of source, path and position."""
+        return (passage_of(row) for frame in self.frames() for row in frame.iter_rows(named=True))
+
+    def export_parquet(self, path: Path) -> int:
+        """The same with each chunk's vector, as one file. Returns the number of chunks."""
+        from pyarrow.parquet import ParquetWriter
+
+        tables = (frame.to_arrow() for frame in self.frames(vectors=True))
+        if (first := next(tables, None)) is None:
+            raise SetupError("The collection has no chunks to export.")
+        counts = []
+
+        def write(file: BinaryIO) -> None:
+            with ParquetWriter(file, first.schema) as writer:
+                for table in itertools.chain([first], tables):
+                    writer.write_table(table)
+                    counts.append(len(table))
+
+        write_whole(path, write)
+        return sum(counts)
+
+    def frames(self, vectors: bool = False) -> Iterator["pl.DataFrame"]:
+        """The served chunks as tables of bounded size. With `vectors`, each has a `vector` column."""
+        from groundkit_core.collection import served
+
+        with self._manifest.transaction() as manifest:
+            versions = sorted(publication.versions(manifest), key=lambda version: (version.source, version.path))
+        for group in served.in_groups(versions):
+            if (rows := served.served_chunks(self._files, group)) is None:
+                continue
+            if vectors:
+                rows = served.with_vectors(rows, self._files, self._manifest)
+            yield rows.select(*COLUMNS, *["vector"] * vectors)
+
+    @property
+    def _files(self) -> "ParquetFiles":
+        from groundkit_core.collection.parquet import ParquetFiles
+
+        return ParquetFiles(self._folder)
+
+
+def _label_parameters(labels: Sequence[str] | None) -> tuple[bool, list[str]]:
+    return labels is None, list(labels or ())
+
+
+def _near_duplicates(manifest: Transaction, allowed: tuple[bool, list[str]]) -> list[list[str]]:
+    rows = manifest.rows(
+        f"""SELECT source || ':' || path, sketch FROM document_status s JOIN document_state USING (source, path)
+            WHERE status IN ('indexed', 'partial') AND {_HAS_LABEL} ORDER BY source, path""",
+        *allowed,
+    )
+    return [[rows[at][0] for at in group] for group in near_duplicates.groups([row[1] for row in rows])]

@@ -1,0 +1,1 @@
+"""Sinks: projections of the manifest that can be searched, and rebuilt without paying for anything."""

@@ -1,0 +1,1 @@
+"""Finding files, and telling what they hold without parsing them."""

@@ -1,0 +1,58 @@
+"""What a file holds: its format and digest, and when they may be taken on trust."""
+
+import hashlib
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from groundkit_core.errors import DocumentError, PassingError
+from groundkit_core.parsing import formats
+
+_CLOCK_RESOLUTION_NS = 2_000_000_000
+"""FAT's, the coarsest in use."""
+
+
+class FileChangedError(PassingError):
+    """The file no longer holds the bytes that were fingerprinted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """The input of the parse stage."""
+
+    digest: str
+    format: str
+
+
+def identify(location: str, max_mb: int) -> Content | None:
+    """Resolve the format and hash the bytes. None for an unsupported file, which is not read through."""
+    path = Path(location)
+    with path.open("rb") as file:
+        format = formats.resolve_format(path.name, file)
+        if format is None:
+            return None
+        if file.seek(0, os.SEEK_END) > max_mb << 20:
+            raise DocumentError(f"the file is larger than {max_mb} MB; split it, or raise `max_file_mb`")
+        file.seek(0)
+        return Content(hashlib.file_digest(file, "sha256").hexdigest(), format)
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def signature(status: os.stat_result) -> str:
+    """While this is unchanged the file need not be hashed again. A change proves nothing."""
+    return f"{formats.VERSION}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+
+
+def is_fresh(status: os.stat_result) -> bool:
+    """Whether the file changed so lately that it could change again and keep its signature."""
+    now = time.time_ns()
+    return any(abs(now - moment) < _CLOCK_RESOLUTION_NS for moment in (status.st_mtime_ns, status.st_ctime_ns))
+
+
+def unsupported_reason(path: str) -> str:
+    suffix = PurePosixPath(path).suffix.lower()
+    return f"no parser reads this file's content ({suffix or 'no extension'})"

@@ -1,0 +1,128 @@
+"""Listing a folder or a single file."""
+
+import os
+import re
+import stat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from groundkit_core.errors import SettingsError, SetupError
+
+COLLECTION_MARKER = "groundkit-collection.json"
+"""A folder that holds this file is a collection, and is never a source of documents."""
+
+_LITTER = re.compile(
+    r"""\..*                                  # hidden, with the lock files of LibreOffice, Vim and Emacs
+      | ~\$.* | ~.*\.tmp | .*~ | \#.*\#       # Microsoft Office's lock files, editors' backups
+      | .*\.(crdownload|part)                 # downloads under way
+      | thumbs\.db | desktop\.ini | __macosx | __pycache__""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+
+
+class SourceUnavailableError(SetupError):
+    """The source as a whole is missing or cannot be listed."""
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """A file that was found."""
+
+    path: str
+    """Within its source, with forward slashes. Bytes that are not UTF-8 are written as escapes."""
+    location: str
+    stat: os.stat_result
+
+
+@dataclass(slots=True)
+class Listing:
+    """Everything below a source. The mappings give a reason for each path."""
+
+    files: list[File] = field(default_factory=list)
+    passed_over: dict[str, str] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)
+
+
+def discover_files(root: str | Path, include: Sequence[str] = (), exclude: Sequence[str] = ()) -> Listing:
+    """List `root` in path order, without hidden files, editors' litter and collections.
+
+    Patterns are gitignore's, in any letter case. Links to folders, and links that leave `root`, are not followed.
+    """
+    root = Path(root).resolve()
+    listing = Listing()
+    is_included, is_excluded = matcher(include) if include else bool, matcher(exclude)
+    try:
+        if root.is_dir():
+            for path, entry in _walk(root, is_excluded, listing):
+                if is_included(path):
+                    _take(path, entry.path, root if entry.is_symlink() else None, listing)
+        else:
+            root.stat()
+            _take(_printable(root.name), str(root), None, listing)
+    except OSError as error:
+        raise SourceUnavailableError(f"{root} cannot be read: {error.strerror}.") from None
+    listing.files.sort(key=lambda file: file.path)
+    return listing
+
+
+def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """A test of paths against gitignore patterns that ignores letter case, as `*.pdf` is meant to."""
+    lines = [pattern.casefold() for pattern in patterns if pattern]
+    if not lines:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
+
+    try:
+        spec = GitIgnoreSpec.from_lines(lines)
+    except ValueError as error:
+        raise SettingsError(f"A path pattern is not valid: {error}") from None
+    return lambda path: spec.match_file(path.casefold())
+
+
+def _walk(root: Path, is_excluded: Callable[[str], bool], listing: Listing) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    folders = [("", str(root))]
+    while folders:
+        prefix, folder = folders.pop()
+        try:
+            entries = list(os.scandir(folder))
+        except OSError as error:
+            if not prefix:
+                raise
+            listing.unreadable[prefix] = f"the folder cannot be listed: {error.strerror}"
+            continue
+        if any(entry.name == COLLECTION_MARKER for entry in entries):
+            continue
+        for entry in entries:
+            is_folder = entry.is_dir(follow_symlinks=False)
+            path = prefix + _printable(entry.name) + "/" * is_folder
+            if _LITTER.fullmatch(entry.name) or is_excluded(path):
+                continue
+            if is_folder:
+                folders.append((path, entry.path))
+            else:
+                yield path, entry
+
+
+def _take(path: str, location: str, link_within: Path | None, listing: Listing) -> None:
+    if link_within and not Path(os.path.realpath(location)).is_relative_to(link_within):
+        listing.passed_over[path] = "a link that leaves the source is not followed"
+        return
+    try:
+        status = os.stat(location)  # noqa: PTH116 - building a Path for each file doubles the time of a listing
+    except OSError as error:
+        if link_within:
+            listing.passed_over[path] = "a link that leads nowhere"
+        elif not isinstance(error, FileNotFoundError):
+            listing.unreadable[path] = f"the file cannot be read: {error.strerror}"
+        return
+    if stat.S_ISREG(status.st_mode):
+        listing.files.append(File(path, location, status))
+    elif stat.S_ISDIR(status.st_mode):
+        listing.passed_over[path] = "a link to a folder is not followed"
+    else:
+        listing.passed_over[path] = "not a regular file"
+
+
+def _printable(name: str) -> str:
+    return name if name.isascii() else os.fsencode(name).decode("utf-8", "backslashreplace")

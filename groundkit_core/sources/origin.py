@@ -1,0 +1,93 @@
+"""Getting at a document's bytes in a child process, whether it is a file or a part of one, and parsing them."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
+from groundkit_core.errors import DocumentError, GroundkitError, SetupError
+from groundkit_core.parsing.document import ParsedDocument
+from groundkit_core.parsing.formats import resolve_format
+from groundkit_core.parsing.options import ParseOptions
+from groundkit_core.parsing.registry import parse_bytes
+from groundkit_core.sources.content import FileChangedError, digest_of, signature
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where some content was seen. Reading it fails with `FileChangedError` if it is there no longer."""
+
+    location: str
+    digest: str
+    format: str
+    member: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A file within an archive or a mail. It has a digest unless it is unsupported or has a problem."""
+
+    member: str
+    size: int
+    digest: str | None
+    format: str | None
+    problem: str | None
+
+
+def parse_origin(origin: Origin, options: ParseOptions) -> ParsedDocument:
+    with _blaming_the_document(origin.format):
+        return parse_bytes(_read(origin, options), origin.format, options)
+
+
+def list_parts(container: Origin, options: ParseOptions) -> list[Part]:
+    from groundkit_core.parsing.containers import unpack
+
+    with _blaming_the_document(container.format):
+        return [
+            Part(m.path, len(m.data), digest_of(m.data) if m.format and not m.problem else None, m.format, m.problem)
+            for m in unpack(_read(container, options), container.format, options)
+        ]
+
+
+def _read(origin: Origin, options: ParseOptions) -> bytes:
+    path = Path(origin.location)
+    try:
+        if origin.member is None:
+            data = path.read_bytes()
+        else:
+            data = _members(path, signature(path.stat()), options).get(origin.member, b"")
+    except OSError as error:
+        raise FileChangedError(f"{path} could not be read again: {error.strerror}") from None
+    if digest_of(data) != origin.digest:
+        raise FileChangedError(f"{path} changed while it was being read")
+    return data
+
+
+@functools.lru_cache(maxsize=1)
+def _members(path: Path, signature: str, options: ParseOptions) -> dict[str, bytes]:
+    """Parts are parsed in path order, so keeping the last container spares unpacking it for each of them."""
+    from groundkit_core.parsing.containers import unpack
+
+    data = path.read_bytes()
+    try:
+        return {m.path: m.data for m in unpack(data, resolve_format(path.name, BytesIO(data)) or "", options)}
+    except (DocumentError, KeyError, AttributeError):  # It could be unpacked when it was listed.
+        return {}
+
+
+@contextlib.contextmanager
+def _blaming_the_document(format: str) -> Iterator[None]:
+    """A parser that fails on one file costs that file. One that cannot be loaded is a fault of the set-up."""
+    try:
+        yield
+    except GroundkitError:
+        raise
+    except ImportError as error:
+        raise SetupError(f"The {format} parser cannot be loaded; reinstall groundkit. {error}") from None
+    except Exception as error:
+        raise DocumentError(
+            f"the {format} parser failed on this file, which may be damaged; save or export it again "
+            f"({type(error).__name__}: {str(error)[:200]!a})"
+        ) from None
