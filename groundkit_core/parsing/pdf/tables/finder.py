@@ -70,7 +70,7 @@ def _goes_on_unruled(lattice: Lattice, below: Sequence[Line]) -> bool:
 
 
 def _aligned_tables(spans: list[Span], sheet: Sheet, ruling: Ruling) -> Iterator[FoundTable]:
-    lines = [line for line in read_lines(spans) if line.phrases[0].text]
+    lines = read_lines(spans)
     if not any(map(is_split, abreast(lines))):
         return
     for pane in panes(lines, ruling):

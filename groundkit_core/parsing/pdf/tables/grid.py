@@ -34,21 +34,19 @@ def finish(slots: Sequence[Slot], header_rows: int, box: Box, score: float) -> F
 
     Columns count in reading order, so from the right in a right-to-left table.
     """
-    filled = sorted(
-        ((s, text) for s in slots if s.phrases and (text := text_of(s.phrases))), key=lambda f: (f[0].row, f[0].column)
-    )
-    rows = _ranks({slot.row for slot, _ in filled}, (slot.last_row for slot in slots))
-    columns = _ranks({slot.column for slot, _ in filled}, (slot.last_column for slot in slots))
+    filled = sorted((slot for slot in slots if slot.phrases), key=lambda slot: (slot.row, slot.column))
+    rows = _ranks({slot.row for slot in filled}, (slot.last_row for slot in slots))
+    columns = _ranks({slot.column for slot in filled}, (slot.last_column for slot in slots))
     cells = tuple(
         Cell(
-            text,
+            text_of(slot.phrases),
             row=rows[slot.row],
             column=columns[slot.column],
             row_span=rows[slot.last_row + 1] - rows[slot.row],
             column_span=columns[slot.last_column + 1] - columns[slot.column],
             header=slot.row < header_rows,
         )
-        for slot, text in filled
+        for slot in filled
     )
     if reads_leftwards("".join(cell.text for cell in cells)):
         mirrored = (replace(cell, column=columns[-1] - cell.column - cell.column_span) for cell in cells)

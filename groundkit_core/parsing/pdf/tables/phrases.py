@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise, repeat
 from string import ascii_uppercase
 
@@ -123,7 +123,7 @@ def pieces(span: Span) -> list[Phrase]:
     text = span.text.strip()
     whole = Phrase(text, span.left, span.top, span.right, span.bottom, span.size, span.bold, [span], is_figure(text))
     if "...." in text or ". . ." in text or "……" in text:
-        parts = _split(whole, _matches(_LEADER, text)) or [replace(whole, text="", figure=False)]
+        parts = _split(whole, _matches(_LEADER, text)) or [whole]
         parts[0].led = True
     elif " " not in text and text[-1] != "$":
         return [whole]
@@ -177,8 +177,8 @@ def joined(parts: list[Phrase]) -> list[Phrase]:
     phrases = parts[:1]
     for part in parts[1:]:
         last = phrases[-1]
-        if not part.text or not last.text:
-            last.absorb(replace(part, right=last.right) if last.text else part, "")
+        if part.led and _LEADER.fullmatch(part.text):
+            last.spans, last.led = last.spans + part.spans, True
         elif (space := _bond(last, part)) is None:
             phrases.append(part)
         else:
