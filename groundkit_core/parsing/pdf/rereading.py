@@ -10,7 +10,7 @@ from groundkit_core.parsing.pdf.triage import Flag, legibility
 AGREEMENT = 0.7
 """The share of a text layer's words that OCR must also see for the layer to be sound, however odd it looks."""
 MOSTLY_UNREAD = 10
-"""With this many times the layer's text, the page is a scan or is drawn, and OCR's view of its drawings is the better."""
+"""With this many times the layer's text, the page is a scan or is drawn, and OCR sees its drawings better."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -70,8 +70,8 @@ def examine(file: PdfFile, sheet: Sheet) -> Finding:
     pictured = sum(map(area, sheet.pictures)) / page
     if score < (UNSOUND if pictured >= SCAN else GARBLED):
         return Finding(score, Flag.GARBLED)
-    if score >= GARBLED and pictured < SCAN:  # Code, references and formulas are spelt oddly, but are sound.
-        score = score if score == 1 else legibility(sheet, spelling=False)
+    if score < 1 and pictured < SCAN:  # Code, references and formulas are spelt oddly, but are sound.
+        score = legibility(sheet, spelling=False)
     if sheet.spans and pictured < LARGE_PICTURES and len(sheet.pictures) < MANY_CURVES:
         return Finding(score)
     from groundkit_core.parsing.pdf.ink import unread_ink  # Pillow is loaded only for a page that needs a look.
@@ -82,4 +82,4 @@ def examine(file: PdfFile, sheet: Sheet) -> Finding:
     read = sum(len(span.text) for span in sheet.spans)
     if ink.characters >= min(MUCH_PRINT, max(UNREAD_SHARE * read, LITTLE_PRINT)):
         return Finding(score * read / (read + ink.characters), Flag.UNREAD_PRINT)
-    return Finding(score)
+    return Finding(score * (1 - ink.characters / (max(read, MUCH_PRINT) + ink.characters)))

@@ -25,7 +25,9 @@ ENOUGH = 2.0
 """The evidence that makes a heading. Bold type alone is just enough, and so is a clearly larger size."""
 
 _WORD = re.compile(r"[^\W\d_]{2}")
-_NOT_A_HEADING = re.compile(r"https?:|www\.|\S@\S|^(?:sources?|notes?)\s?:|^\(.*\)$|^/s/|[=_]{3}|\s=\s", re.I | re.S)
+_NOT_A_HEADING = re.compile(
+    r"https?:|www\.|\S@\S|^(?:sources?|notes?)\s?:|^\(.*\)$|^/s/|^\*|[=_]{3}|\s=\s", re.I | re.S
+)
 _FAMILY = re.compile(r"[A-Za-z][a-z]{2,}|[A-Z]+")
 
 
@@ -97,7 +99,7 @@ def _wording_evidence(block: Block) -> float:
         evidence += 0.5
     if text[0].islower() and not ORDINAL.match(text):
         evidence -= 1.5
-    if text[-1] in ",;" or (text[-1] == "." and text.count(" ") > (8 if text.isupper() else 3)):
+    if text[-1] in ",;" or (text[-1] in ".:" and text.count(" ") > (8 if text.isupper() else 3)):
         evidence -= 1.5
     elif text[-1] in ".:" and not text.isupper():
         evidence -= 0.5
@@ -143,7 +145,7 @@ def _is_running_head(block: Block, before: Block | None, after: Block, sheet: Sh
     kicker = before is None and after.lines and after.style.size > 1.3 * block.style.size
     if kicker and block.bottom < 0.12 * sheet.height and not DIVISION.match(block.text):
         return True
-    if block.bottom > 0.085 * sheet.height or block.style.size > 1.25 * body.size:
+    if block.bottom > 0.085 * sheet.height or block.style.size > 1.7 * body.size:
         return False
     abreast = any(other and abs(other.top - block.top) < block.style.size for other in (before, after))
     modest = block.lines[0].spans[0].text.isdigit() or block.style.size < 0.95 * body.size

@@ -12,9 +12,13 @@ NARROWEST_GUTTER = 4.0
 """Points."""
 OVERHANG = 2.0
 """Points by which the boxes of successive blocks may overlap, since a line's box is taller than its ink."""
-SECTION_GAP = 18.0
-"""Points of white space across all columns, after which a block under only one of them starts afresh."""
+SECTION_GAP = 1.8
+"""Ems of white space across all columns, after which a block under only one of them starts afresh."""
+USUAL_EM = 10.0
+RECENT_BLOCKS = 60
+"""The end of a section that its next strip is compared with, which keeps a very long page linear."""
 DEEPEST_CUT = 40
+MOST_TANGLED = 200
 
 
 def reading_order(blocks: Sequence[Block], depth: int = DEEPEST_CUT) -> list[Block]:
@@ -54,7 +58,7 @@ def _sections(strips: list[list[Block]]) -> list[list[Block]]:
     """Put together again the strips that a gutter runs through: their paragraphs merely happen to end level."""
     sections: list[list[Block]] = []
     for index, strip in enumerate(strips):
-        if sections and _goes_on(sections[-1], strip, strips[index + 1 : index + 4]):
+        if sections and _goes_on(sections[-1][-RECENT_BLOCKS:], strip, strips[index + 1 : index + 4]):
             sections[-1] += strip
         else:
             sections.append(strip)
@@ -78,7 +82,8 @@ def _goes_on(section: list[Block], strip: list[Block], later: list[list[Block]])
 
 
 def _gap(section: list[Block], strip: list[Block]) -> float:
-    return min(block.top for block in strip) - max(block.bottom for block in section)
+    em = min((block.lines[0].main.size for block in strip if block.lines), default=USUAL_EM)
+    return (min(block.top for block in strip) - max(block.bottom for block in section)) / max(em, USUAL_EM)
 
 
 def _reads_across(columns: list[list[Block]]) -> bool:
@@ -93,12 +98,12 @@ def _reads_across(columns: list[list[Block]]) -> bool:
 
 
 def _untangled(blocks: Sequence[Block], depth: int) -> list[Block]:
-    """No straight cut parts these blocks, as when text flows around a figure. The largest is read where it starts."""
-    if not 2 < len(blocks) < 200 or not depth:
+    """No straight cut parts these blocks, as when text flows around a figure. The widest is read where it starts."""
+    if not 2 < len(blocks) < MOST_TANGLED or not depth:
         return sorted(blocks, key=attrgetter("top", "left"))
     obstacle = max(blocks, key=lambda block: block.right - block.left)
     rest = reading_order([block for block in blocks if block is not obstacle], depth - 1)
-    level = obstacle.top - SECTION_GAP / 2
+    level = obstacle.top - USUAL_EM
     before = [
         block for block in rest if block.top < level or (block.top < obstacle.top + 4 and block.left < obstacle.left)
     ]

@@ -24,6 +24,9 @@ from groundkit_core.parsing.pdf.tables import find_tables
 SCRAP = 25
 """Characters. Text in blocks shorter than this is often a table, chart or formula that was not recognised."""
 
+_GUESSED = (Label.FORMULA, Label.SECTION_HEADER)
+"""A formula is read as a line of signs, and a heading is inferred from its looks."""
+
 
 @dataclass(slots=True)
 class PageLayout:
@@ -85,19 +88,19 @@ def _read(blocks: list[Block], sheet: Sheet, body: Style) -> list[Block]:
 
 
 def _layout_score(blocks: Sequence[Block], sheet: Sheet) -> float | None:
-    """1 for plain prose; less for scraps of text, for formulas, and for pictures, whose content is not read."""
+    """1 for plain prose; less for scraps of text, for what is guessed, and for pictures, whose content is not read."""
     if not blocks:
         return None
     characters = sum(len(block.text) + sum(len(cell.text) for cell in block.cells) for block in blocks)
     scraps = sum(
         max(len(block.text), SCRAP)
         for block in blocks
-        if block.label is Label.FORMULA or (block.label is Label.TEXT and len(block.text) < SCRAP)
+        if block.label in _GUESSED or (block.label is Label.TEXT and len(block.text) < SCRAP)
     )
     page = (0.0, 0.0, sheet.width, sheet.height)
     pictured = sum(shared_area(block.box, page) for block in blocks if block.label is Label.PICTURE)
     written = sum(area(block.box) for block in blocks if block.label is not Label.PICTURE)
-    return 1 - 0.5 * min(1.0, scraps / (characters + 4 * SCRAP)) - 0.3 * pictured / (pictured + written + 1)
+    return 1 - 0.5 * min(1.0, scraps / (characters + 4 * SCRAP)) - 0.15 * pictured / (pictured + written + 1)
 
 
 def _reads_right_to_left(spans: Sequence[Span]) -> bool:

@@ -1,6 +1,7 @@
 """Pictures: images and drawings, each with the labels that are written in it."""
 
 from collections.abc import Sequence
+from heapq import nlargest
 
 from groundkit_core.parsing.document import Box, Label
 from groundkit_core.parsing.pdf.boxes import area, around, holds, near, shared_area, union
@@ -16,7 +17,8 @@ REACH = 10.0
 """Points between shapes of one drawing, and between a drawing and its labels."""
 FEWEST_SHAPES = 4
 """Rectangles that make a chart. Fewer are a panel or a highlight."""
-MOST_SHAPES = 1500
+MOST_SHAPES, MOST_PICTURES = 1500, 60
+"""On one page. Past these, as on a map, labels stay ordinary text."""
 LONGEST_LABEL = 50
 """Characters in a line of a label. Longer lines are prose."""
 
@@ -25,8 +27,10 @@ def gather_pictures(sheet: Sheet, blocks: list[Block], tables: Sequence[Box], bo
     """The blocks of text and the sheet's pictures, which have taken in the blocks that label them."""
     if not sheet.pictures and len(sheet.fills) < FEWEST_SHAPES:
         return blocks
-    prose = [block for block in blocks if not _is_label(block, body_size)]
-    labels = [block for block in blocks if block not in prose]
+    prose: list[Block] = []
+    labels: list[Block] = []
+    for block in blocks:
+        (labels if _is_label(block, body_size) else prose).append(block)
     obstacles = [*tables, *(block.box for block in prose)]
 
     def free(shapes: list[Box]) -> list[Box]:
@@ -40,7 +44,8 @@ def gather_pictures(sheet: Sheet, blocks: list[Block], tables: Sequence[Box], bo
     drawn = free(sheet.pictures)
     bars = [fill for fill in free(sheet.fills) if not _backs_text(fill, labels)]
     pictures = []
-    for box, count in _clusters([(shape, FEWEST_SHAPES) for shape in drawn] + [(bar, 1) for bar in bars]):
+    clusters = _clusters([(shape, FEWEST_SHAPES) for shape in drawn] + [(bar, 1) for bar in bars])
+    for box, count in nlargest(MOST_PICTURES, clusters, key=lambda cluster: area(cluster[0])):
         if count < FEWEST_SHAPES or min(box[2] - box[0], box[3] - box[1]) < SMALLEST_SIDE:
             continue
         if any(_covers(box, obstacle) for obstacle in obstacles):
@@ -48,9 +53,9 @@ def gather_pictures(sheet: Sheet, blocks: list[Block], tables: Sequence[Box], bo
         inside = [label for label in labels if holds(box, label)]
         if inside and sum(area(label.box) for label in inside) > 0.4 * area(box):
             continue
-        inside += _labels_around(box, [label for label in labels if label not in inside], body_size)
-        labels = [label for label in labels if label not in inside]
-        pictures.append(_picture(box, inside))
+        taken = dict.fromkeys([*inside, *_labels_around(box, labels)])
+        labels = [label for label in labels if label not in taken]
+        pictures.append(_picture(box, list(taken)))
     return [*prose, *labels, *pictures]
 
 
@@ -83,7 +88,7 @@ def _clusters(shapes: list[tuple[Box, int]]) -> list[tuple[Box, int]]:
     return clusters
 
 
-def _labels_around(box: Box, labels: list[Block], body_size: float) -> list[Block]:
+def _labels_around(box: Box, labels: list[Block]) -> list[Block]:
     """The ticks of the axes, which lie just outside what is drawn."""
     return [
         label

@@ -15,7 +15,8 @@ SMALL_PRINT = 0.93
 """Footnotes are set at most this large, relative to the body."""
 CAPTION_REACH = 40.0
 """Points between a caption and its table or picture."""
-LONGEST_CAPTION = 1000
+LONGEST_CAPTION, LONGEST_FORMULA, SHORTEST_PROSE = 1000, 200, 80
+"""Characters."""
 MOST_BULLETS = 200
 """More dots than this on a page are the points of a chart."""
 LIST_INDENT = 6.0
@@ -37,7 +38,7 @@ def label_footnotes(blocks: Sequence[Block], sheet: Sheet, body: Style) -> None:
     ]
     if not small:
         return
-    larger = [b for b in blocks if b not in small and (not b.lines or len(b.text) > 80) and b.bottom > sheet.height / 3]
+    larger = [b for b in blocks if (not b.lines or _is_prose(b, body)) and b.bottom > sheet.height / 3]
     notes: list[Block] = []
     for block in sorted(small, key=lambda block: block.top):
         if CAPTION.match(block.text) or any(b.top > block.top and not side_by_side(b, block) for b in larger):
@@ -47,6 +48,10 @@ def label_footnotes(blocks: Sequence[Block], sheet: Sheet, body: Style) -> None:
         if goes_on or (opens and not _annotates_table(block, blocks)):
             block.label = Label.FOOTNOTE
             notes.append(block)
+
+
+def _is_prose(block: Block, body: Style) -> bool:
+    return len(block.text) > SHORTEST_PROSE and block.lines[0].main.size >= SMALL_PRINT * body.size
 
 
 def _under_short_rule(block: Block, sheet: Sheet) -> bool:
@@ -66,7 +71,7 @@ def label_paragraph(block: Block, body: Style) -> None:
         block.label = Label.TEXT if block.lines[-1].refers else Label.CAPTION
     elif _is_code(block, body):
         block.label = Label.CODE
-    elif len(block.text) < 200 and _RELATION.search(block.text) and _is_formula(block):
+    elif len(block.text) < LONGEST_FORMULA and _RELATION.search(block.text) and _is_formula(block):
         block.label = Label.FORMULA
 
 

@@ -1,0 +1,101 @@
+import io
+
+import pypdfium2
+import pytest
+from PIL import Image
+from reportlab.pdfbase import pdfmetrics
+
+from groundkit_core.parsing.document import Label
+from groundkit_core.parsing.pdf.faces import face, symbol
+from groundkit_core.parsing.pdf.file import PdfFile, sheet_matrix
+from groundkit_core.parsing.pdf.glyphs import close_up, spans_from_glyphs
+from groundkit_core.parsing.pdf.runs import resize_notes
+from groundkit_core.parsing.pdf.sheet import Span
+from groundkit_core.parsing.pdf.text_layer import read_sheets
+from tests.parsing.pdf.printing import HEIGHT, OTHER_PROSE, PROSE, paste, printed, prose, read, texts, write
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_a_turned_page_is_read_upright_and_its_boxes_are_where_it_shows_them(degrees):
+    def draw(canvas):
+        prose(canvas)
+        paste(canvas, Image.new("L", (8, 8)), 100, 400, 200, 100)
+
+    pdf, turned = pypdfium2.PdfDocument(printed(draw)), io.BytesIO()
+    pdf[0].set_rotation(degrees)
+    pdf.save(turned)
+    document = read(turned.getvalue())
+    assert texts(document.elements, Label.TEXT) == [PROSE, OTHER_PROSE]
+    shown = pypdfium2.PdfDocument(turned.getvalue())[0].render(grayscale=True).to_pil()
+    assert (document.pages[0].width, document.pages[0].height) == shown.size
+    assert shown.crop(document.elements[-1].box).getextrema() == (0, 0)
+    for element in document.elements:
+        shown.paste(255, tuple(round(edge + slack) for edge, slack in zip(element.box, (-2, -2, 2, 2), strict=True)))
+    assert shown.getextrema() == (255, 255)
+
+
+def test_a_cropped_image_is_as_large_as_it_shows():
+    def draw(canvas):
+        prose(canvas)
+        window = canvas.beginPath()
+        window.rect(100, HEIGHT - 500, 150, 100)
+        canvas.clipPath(window, stroke=0)
+        paste(canvas, Image.new("L", (8, 8)))
+
+    assert read(printed(draw)).elements[-1].box == (100, 400, 250, 500)
+
+
+def test_the_value_of_a_form_field_is_text():
+    data = printed(lambda canvas: canvas.acroForm.textfield(name="port", value="Port of Leith", x=100, y=400))
+    assert texts(read(data).elements) == ["Port of Leith"]
+
+
+def test_a_tagged_heading_is_one_however_it_is_set():
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R/MarkInfo<</Marked true>>/StructTreeRoot 5 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/StructParents 0"
+        "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
+        "<<>>stream\n/H1<</MCID 0>>BDC BT/F 10 Tf 60 600 Td(tide tables)Tj ET EMC"
+        " BT/F 10 Tf 60 560 Td(High water is at noon.)Tj ET\nendstream",
+        "<</Type/StructTreeRoot/K[6 0 R]/ParentTree<</Nums[0[6 0 R]]>>>>",
+        "<</Type/StructElem/S/H1/P 5 0 R/Pg 3 0 R/K 0>>",
+    ]
+    body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in enumerate(objects, 1))
+    document = read(f"%PDF-1.7\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode())
+    assert texts(document.elements, Label.SECTION_HEADER) == ["tide tables"]
+
+
+def test_glyphs_give_the_same_lines_as_liteparse():
+    data = printed(prose)
+    (sheet,), file = read_sheets(data), PdfFile(data)
+    with file.page(sheet) as page:
+        spans = spans_from_glyphs(page, sheet_matrix(page, sheet).on_point)
+    assert [span.text for span in spans] == [span.text for span in sheet.spans]
+    assert [span.bottom for span in spans] == pytest.approx([span.bottom for span in sheet.spans], abs=1)
+
+
+def test_false_spaces_in_letter_spaced_words_are_closed():
+    data = printed(lambda canvas: write(canvas, "HARBOUR DUES", charSpace=1))
+    (sheet,), file = read_sheets(data), PdfFile(data)
+    span = Span("HA RB OUR D UES", 0, 0, 1, 1, 1)
+    with file.page(sheet) as page:
+        close_up(page, [span])
+    assert span.text == sheet.spans[0].text == "HARBOUR DUES"
+
+
+def test_a_note_has_the_size_of_its_words_and_not_of_its_mark():
+    note, rest = Span("12The tide turned twice", 0, 0, 90, 9.5, 5), Span("that night", 0, 10, 40, 19, 8)
+    amount = Span("12th of the month of May", 0, 20, 90, 29, 8)
+    resize_notes([note, rest, amount])
+    assert (note.text, note.size, amount.text) == ("12 The tide turned twice", 8, "12th of the month of May")
+
+
+@pytest.mark.parametrize("name", [*pdfmetrics.standardFonts])
+def test_the_standard_fonts_are_known_by_name(name):
+    assert face(f"ABCDEF+{name}", None) == (name, "Bold" in name, "Italic" in name or "Oblique" in name)
+
+
+def test_picture_fonts_show_boxes_and_bullets():
+    assert [symbol("Wingdings", character) for character in "ýol\uf0fe"] == ["☒", "☐", "•", "☑"]
+    assert symbol("Helvetica", "o") == "o"
