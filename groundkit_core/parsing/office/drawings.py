@@ -46,6 +46,7 @@ def described_picture(shape: Node) -> Element:
 
 def comment(author: str | None, text: str, page: int | None = None, on: str = "") -> Element:
     """A reviewer's comment, worded so that it cannot be taken for the document's own text."""
+    author = (author or "").strip()
     lead = " ".join(filter(None, ["Comment", on and f"on {on}", author and f"by {author}"]))
     return Element(Label.TEXT, f"{lead}: {text}", page=page)
 

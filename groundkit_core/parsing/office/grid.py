@@ -191,10 +191,8 @@ def _table_start(grid: Grid, block: Sequence[int]) -> int:
     start = records[0]
     for index, (place, row) in enumerate(zip(records, sample, strict=False)):
         reach = grid.last_column(block[place], max(row)) - margin + 1
-        is_remark = min(row) == margin and (
-            reach * 2 <= width or (reach < width and _heads_figures(sample[index + 1 :]))
-        )
-        if not is_remark:
+        narrow = reach * 2 <= width or (len(row) == reach < width and _heads_figures(sample[index + 1 :]))
+        if min(row) > margin or not narrow:
             start = place if names_columns(row.values()) else start
             break
     if start:

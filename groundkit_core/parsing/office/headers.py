@@ -26,18 +26,26 @@ def names_columns(texts: Iterable[str]) -> bool:
 
 
 def with_header(cells: Sequence[Cell]) -> tuple[Cell, ...]:
-    """Mark the header among cells in reading order: the first row, and those that its merged cells head."""
+    """Mark the header among cells in reading order: the first row, and those that it groups."""
     rows = [list(row) for _, row in islice(groupby(cells, lambda cell: cell.row), DEEPEST_HEADER + 1)]
     depth = 0 if len(rows) > 1 and _is_data(*rows[:2]) else 1
     while 0 < depth < len(rows) - 1:
         above, row = rows[depth - 1], rows[depth]
         reached = any(cell.row + cell.row_span > row[0].row for cell in above)
         grouped = any(cell.column_span > 1 and cell.text for cell in above) and len(row) > 1
-        if not ((reached or grouped) and names_columns(cell.text for cell in row)):
+        over_figures = not names_columns(cell.text for cell in rows[depth + 1])
+        sparse = over_figures and _groups_columns(above, row)
+        if not ((reached or grouped or sparse) and names_columns(cell.text for cell in row)):
             break
         depth += 1
     marked = [replace(cell, header=place < depth) for place, row in enumerate(rows) for cell in row]
     return (*marked, *cells[len(marked) :])
+
+
+def _groups_columns(above: Sequence[Cell], row: Sequence[Cell]) -> bool:
+    """Without merged cells, the name of a group is followed by a blank. A blank corner alone says nothing."""
+    named = {cell.column for cell in above if cell.text}
+    return any(cell.column - 1 in named and cell.column not in named for cell in row if cell.text)
 
 
 def _is_data(first: Sequence[Cell], second: Sequence[Cell]) -> bool:

@@ -31,6 +31,15 @@ _SETTINGS = {
     "Office.Common/Misc": {"UseOpenCL": "false"},
     "Setup/L10N": {"ooSetupSystemLocale": "en-US", "ooLocale": "en-US"},
 }
+_PROVIDERS_PATH = "ucb.Configuration/ContentProviders/Local/SecondaryKeys"
+_LOCAL_PROVIDERS = {
+    "file": "FileContentProvider",
+    "vnd.sun.star.pkg": "PackageContentProvider",
+    "vnd.sun.star.zip": "PackageContentProvider",
+    "vnd.sun.star.expand": "ExpandContentProvider",
+    "vnd.sun.star.tdoc": "TransientDocumentsContentProvider",
+}
+"""The only kinds of address that it is left able to open. With links blocked, it still probes a picture's server."""
 
 
 def find_libreoffice() -> str | None:
@@ -61,13 +70,22 @@ def convert(data: bytes, source: str, target: str) -> bytes:
 
 
 def _configuration() -> str:
-    items = (
-        f'<item oor:path="/org.openoffice.{path}">'
-        f'<prop oor:name="{name}" oor:op="fuse"><value>{value}</value></prop></item>'
-        for path, settings in _SETTINGS.items()
-        for name, value in settings.items()
+    items = {path: _properties(settings) for path, settings in _SETTINGS.items()}
+    providers = "".join(
+        _node(scheme, "replace", _properties({"ServiceName": f"com.sun.star.ucb.{name}", "URLTemplate": scheme}))
+        for scheme, name in _LOCAL_PROVIDERS.items()
     )
-    return f'<oor:items xmlns:oor="http://openoffice.org/2001/registry">{"".join(items)}</oor:items>'
+    items[_PROVIDERS_PATH] = _node("Office", "replace", _node("ProviderData", "modify", providers))
+    content = "".join(f'<item oor:path="/org.openoffice.{path}">{inner}</item>' for path, inner in items.items())
+    return f'<oor:items xmlns:oor="http://openoffice.org/2001/registry">{content}</oor:items>'
+
+
+def _node(name: str, operation: str, inner: str) -> str:
+    return f'<node oor:name="{name}" oor:op="{operation}">{inner}</node>'
+
+
+def _properties(values: dict[str, str]) -> str:
+    return "".join(f'<prop oor:name="{name}"><value>{value}</value></prop>' for name, value in values.items())
 
 
 def _run(arguments: list[str], folder: Path) -> None:

@@ -129,9 +129,8 @@ class _Deck:
 
     def remarks(self, part: str, page: int) -> Iterator[Element]:
         for notes in map(self.package.tree, self.package.linked(part, "notesSlide")):
-            shapes = [
-                shape for shape in choose_alternatives(notes).iter(f"{P}sp") if _placeholder(shape) in (None, "body")
-            ]
+            etree.strip_elements(choose_alternatives(notes), f"{DRAWING}fld")  # The page's number and date.
+            shapes = [shape for shape in notes.iter(f"{P}sp") if _placeholder(shape) in (None, "body")]
             if text := "\n".join(paragraph for shape in shapes for paragraph in drawings.paragraphs(shape)):
                 yield Element(Label.TEXT, f"Speaker notes: {text}", page=page)
         for comments in map(self.package.tree, self.package.linked(part, "comments")):

@@ -6,7 +6,6 @@ from io import BytesIO
 
 from docling.backend.msword_backend import MsWordDocumentBackend
 from docling.datamodel.base_models import InputFormat
-from lxml import etree
 
 from groundkit_core.parsing.docling_adapter import from_docling
 from groundkit_core.parsing.docling_backend import run_backend
@@ -17,8 +16,8 @@ from groundkit_core.parsing.office.headers import with_header
 from groundkit_core.parsing.office.omissions import Omissions
 from groundkit_core.parsing.office.package import Link, Package, pack, reading
 from groundkit_core.parsing.office.properties import described
-from groundkit_core.parsing.office.word_styles import Styles, W, definitions
-from groundkit_core.parsing.office.word_transcript import Transcript
+from groundkit_core.parsing.office.word_styles import Styles, definitions
+from groundkit_core.parsing.office.word_transcript import Transcript, plain_styles
 from groundkit_core.parsing.options import ParseOptions
 from groundkit_core.parsing.registry import parse_bytes
 
@@ -50,10 +49,8 @@ def _elements(package: Package, options: ParseOptions, omissions: Omissions, out
     transcript = Transcript(package, main, Styles(styles), omissions, included)
     parts = {
         _MAIN: ("wordprocessingml.document.main", transcript.write(root)),
-        _STYLES: ("wordprocessingml.styles", styles),
+        _STYLES: ("wordprocessingml.styles", plain_styles(styles)),
     }
-    # The transcript has applied these already.
-    etree.strip_elements(styles, *(W + name for name in ("vanish", "numPr", "outlineLvl")))
     plain = pack(_MAIN, parts, {_MAIN: {"styles": Link("styles", _STYLES)}})
     read = from_docling(run_backend(MsWordDocumentBackend, plain, InputFormat.DOCX), "docx")
     return list(_finished(transcript.anchors.resolve(read.elements)))

@@ -37,6 +37,7 @@ Piece = tuple[str, str | Node]
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _WINGDINGS = {0xFC: "✓", 0xFB: "✗", 0xFE: "☑", 0xFD: "☒", 0x78: "☒", 0xA8: "☐", 0x6F: "☐", 0xE0: "→", 0xDF: "←"}
 _NOTE_NUMERALS = {"footnote": "1", "endnote": "i"}
+_DIVIDER_STYLE = "groundkit-divider"
 _WIDEST_SPAN = 1024  # Word allows 63 columns, and other programs more.
 _PRESERVE = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
 
@@ -119,7 +120,11 @@ class Transcript:
                 etree.SubElement(out, f"{W}p").append(deepcopy(block))
 
     def _table(self, table: Node, links: Links, out: Node) -> None:
-        if out.tag == f"{W}body":
+        cells = table.findall(f"{W}tr/{W}tc")
+        if len(cells) == 1:  # A frame around ordinary text.
+            self._blocks(cells[0], links, out)
+            return
+        if out.tag == f"{W}body" and table.find(f".//{W}tbl") is not None:
             _add_divider(out, self.anchors.aside())
         copy = etree.SubElement(out, f"{W}tbl")
         etree.SubElement(copy, f"{W}tblGrid")
@@ -134,6 +139,7 @@ class Transcript:
                 if merge := setting(properties, "vMerge"):
                     _set(properties_copy, "vMerge", "restart" if merge == "restart" else "continue")
                 self._blocks(cell, links, cell_copy)
+                _fuse_paragraphs(cell_copy)
 
     def _paragraph(self, paragraph: Node, links: Links, out: Node) -> None:
         properties = paragraph.find(f"{W}pPr")
@@ -240,15 +246,39 @@ def _add_text(out: Node, text: str) -> Node:
     return paragraph
 
 
+def plain_styles(styles: Node) -> Node:
+    """The styles for the transcript: without what it has applied already, and with that of its dividers."""
+    etree.strip_elements(styles, *(W + name for name in ("vanish", "numPr", "outlineLvl")))
+    divider = etree.SubElement(styles, f"{W}style", {f"{W}type": "paragraph", f"{W}styleId": _DIVIDER_STYLE})
+    _set(etree.SubElement(divider, f"{W}pPr"), "outlineLvl", 0)
+    return styles
+
+
 def _add_divider(out: Node, anchor: str) -> None:
     """A heading that is dropped afterwards.
 
     It starts a new branch of the backend's tree, whose siblings the backend searches
-    once for every paragraph in a table: without it, time grows with the square of the document's length.
+    for each cell that holds a table: without it, time grows with the square of the document's length.
     """
     properties = etree.Element(f"{W}pPr")
-    _set(properties, "outlineLvl", 0)
+    _set(properties, "pStyle", _DIVIDER_STYLE)
     _add_text(out, anchor).insert(0, properties)
+
+
+def _fuse_paragraphs(cell: Node) -> None:
+    """Make a cell's paragraphs the lines of one. The backend's time for a cell is the square of their number."""
+    first = None
+    for block in list(cell):
+        if block.tag != f"{W}p":
+            first = None
+            continue
+        etree.strip_elements(block, f"{W}pPr")
+        if first is None:
+            first = block
+        else:
+            _add_pieces(first, [("", "\n")])
+            first.extend(block)
+            cell.remove(block)
 
 
 def _add_pieces(paragraph: Node, pieces: Iterable[Piece]) -> None:

@@ -51,3 +51,8 @@ def test_every_cell_comes_out_once(kinds):
         grid.rows.setdefault(row, {})[column] = text
     found = [word for e in arrange(grid) for word in (*e.text.split(), *(cell.text for cell in e.cells))]
     assert sorted(found) == sorted(texts.values())
+
+
+def test_group_names_above_the_header_are_part_of_it():
+    cells = laid_out("Who||Sales|", "Name|City|Q1|Q2", "Ana|Oslo|1|2", "Bo|Rome|3|4").elements[0].cells
+    assert {cell.row for cell in cells if cell.header} == {0, 1}

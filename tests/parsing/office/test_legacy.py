@@ -1,13 +1,17 @@
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from io import BytesIO
 
+import docx
 import psutil
 import pytest
+from docx.opc.constants import RELATIONSHIP_TYPE
+from PIL import Image
 
 from groundkit_core.errors import DocumentError
 from groundkit_core.parsing.office import libreoffice
-from tests.parsing.office.files import content, read, workbook
+from tests.parsing.office.files import content, read, saved, workbook
 
 RTF = rb"{\rtf1\ansi Caf\'e9{\v  secret} open\par}"
 needs_libreoffice = pytest.mark.skipif(not libreoffice.find_libreoffice(), reason="LibreOffice is not installed")
@@ -36,7 +40,16 @@ def test_a_conversion_that_hangs_is_killed_with_its_children(monkeypatch, tmp_pa
 
 
 @needs_libreoffice
-def test_rtf_is_read_without_hidden_text_and_without_following_links(tmp_path):
+def test_rtf_is_read_without_hidden_text_or_included_files(tmp_path):
+    (tmp_path / "other.txt").write_text("other file")
+    field = f'{{\\field{{\\*\\fldinst INCLUDETEXT "{(tmp_path / "other.txt").as_uri()}"}}{{\\fldrslt }}}}'
+    document = read(RTF[:-1] + field.encode() + b"}", "rtf")
+    assert content(document) == ["Café open"]
+    assert (document.format, document.date, document.notes) == ("rtf", None, ("1 hidden passage left out",))
+
+
+@needs_libreoffice
+def test_the_server_of_a_linked_picture_is_never_contacted():
     requests = []
 
     class Recorder(BaseHTTPRequestHandler):
@@ -44,16 +57,19 @@ def test_rtf_is_read_without_hidden_text_and_without_following_links(tmp_path):
             requests.append(self.raw_requestline)
             return False
 
-    (tmp_path / "other.txt").write_text("other file")
     with HTTPServer(("127.0.0.1", 0), Recorder) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        picture = f'INCLUDEPICTURE "http://127.0.0.1:{server.server_port}/a.png" \\\\d'
-        fields = (picture, f'INCLUDETEXT "{(tmp_path / "other.txt").as_uri()}"')
-        links = "".join(f"{{\\field{{\\*\\fldinst {field}}}{{\\fldrslt }}}}" for field in fields)
-        document = read(RTF[:-1] + links.encode() + b"}", "rtf")
+        address = f"http://127.0.0.1:{server.server_port}/a.png"
+        source, image = docx.Document(), BytesIO()
+        Image.new("RGB", (9, 9)).save(image, "PNG")
+        source.add_paragraph("Text")
+        (picture,) = source.add_picture(image)._inline.xpath(".//a:blip")
+        picture.embed, picture.link = None, source.part.relate_to(address, RELATIONSHIP_TYPE.IMAGE, is_external=True)
+        old = libreoffice.convert(saved(source), "docx", "doc")
+        document = read(old, "doc")
         server.shutdown()
-    assert ([text for text in content(document) if text], requests) == (["Café open"], [])
-    assert (document.format, document.date, document.notes) == ("rtf", None, ("1 hidden passage left out",))
+    assert address.encode() in old or address.encode("utf-16-le") in old
+    assert (content(document)[0], requests) == ("Text", [])
 
 
 @needs_libreoffice

@@ -22,7 +22,8 @@ def style(family, name, properties):
 
 
 def test_a_text_with_notes_comments_boxes_and_an_index():
-    note = f"<text:note><text:note-citation>1</text:note-citation><text:note-body>{p('Proof')}</text:note-body></text:note>"
+    note = "<text:note><text:note-citation>1</text:note-citation>"
+    note += f"<text:note-body>{p('Proof')}</text:note-body></text:note>"
     comment = f"<office:annotation><dc:creator>Ana</dc:creator>{p('Sure?')}</office:annotation>"
     box = f"<draw:frame><draw:text-box>{p('Boxed')}</draw:text-box></draw:frame>"
     body = f"<text:table-of-content><text:index-body>{p('Contents')}</text:index-body></text:table-of-content>"

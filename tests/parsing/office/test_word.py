@@ -34,7 +34,8 @@ def level(depth, form, template, start=1):
 
 
 NUMBERING = (
-    f'<w:abstractNum w:abstractNumId="1">{level(0, "decimal", "%1.", 4)}{level(1, "lowerLetter", "(%2)")}</w:abstractNum>'
+    f'<w:abstractNum w:abstractNumId="1">{level(0, "decimal", "%1.", 4)}'
+    f"{level(1, 'lowerLetter', '(%2)')}</w:abstractNum>"
     f'<w:abstractNum w:abstractNumId="2">{level(0, "upperLetter", "Annex %1")}</w:abstractNum>'
     '<w:num w:numId="1"><w:abstractNumId w:val="1"/></w:num><w:num w:numId="2"><w:abstractNumId w:val="2"/></w:num>'
     '<w:num w:numId="3"><w:abstractNumId w:val="1"/>'
