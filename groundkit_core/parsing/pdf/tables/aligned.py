@@ -12,7 +12,7 @@ from groundkit_core.parsing.pdf.tables.header import header_length
 from groundkit_core.parsing.pdf.tables.headings import header_slots, lowest_phrases
 from groundkit_core.parsing.pdf.tables.lines import Line, abreast, bounds
 from groundkit_core.parsing.pdf.tables.rows import Placed, group_rows, place
-from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, Ruling
+from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, TOUCH, Ruling
 from groundkit_core.parsing.pdf.tables.wording import runs_on
 
 
@@ -68,7 +68,7 @@ def draft(lines: Sequence[Line], ruling: Ruling) -> Draft:
         _share_label(rows[start:end])
     margin = 1.5 * lines[0].size
     edges = [(top - margin, lines[0].middle), (lines[-1].middle, bottom + margin)]
-    edges += [(upper.middle, lower.middle) for upper, lower in pairwise(lines)]
+    edges += [(upper.middle, lower.middle) for upper, lower in pairwise(lines) if not _underlined(upper, lower, ruling)]
     covers = [ruling.dividers.cover(*edge, left, right) for edge in edges]
     return Draft(head, rows, columns, box, sum(c > RULED for c in covers), sum(c > FULL_WIDTH for c in covers))
 
@@ -78,7 +78,17 @@ def _divided(upper: Line, lower: Line, columns: Columns, ruling: Ruling) -> bool
     strokes = ruling.dividers.between(upper.middle, lower.middle)
     if any(len(columns.under(stroke.start, stroke.end)) > 1 for stroke in strokes):
         return True
-    return ruling.dividers.cover(upper.middle, lower.middle, columns.extents[0][0], columns.extents[-1][1]) > RULED
+    cover = ruling.dividers.cover(upper.middle, lower.middle, columns.extents[0][0], columns.extents[-1][1])
+    return cover > RULED and not _underlined(upper, lower, ruling)
+
+
+def _underlined(upper: Line, lower: Line, ruling: Ruling) -> bool:
+    """Whether all that is drawn between two lines underlines words of the upper one, as in a link."""
+    return all(
+        any(not p.figure and p.left - TOUCH < stroke.start and stroke.end < p.right + TOUCH for p in upper.phrases)
+        for stroke in ruling.dividers.between(upper.middle, lower.middle)
+        if stroke.end - stroke.start > 4 * upper.size
+    )
 
 
 def _label_breaks(rows: Sequence[Sequence[Placed]], columns: Columns, ruling: Ruling) -> list[int]:

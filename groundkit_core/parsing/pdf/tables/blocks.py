@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from groundkit_core.parsing.pdf.tables.columns import find_columns
-from groundkit_core.parsing.pdf.tables.edges import CLOSE, NEAR, headings_above, wrapped_below
+from groundkit_core.parsing.pdf.tables.edges import CLOSE, NEAR, WRAPPED, headings_above, wrapped_below
 from groundkit_core.parsing.pdf.tables.lines import Line, abreast
 from groundkit_core.parsing.pdf.tables.ruling import RULED, Ruling
 from groundkit_core.parsing.pdf.tables.wording import CAPTION, ENUMERATOR, NOTE
@@ -67,9 +67,12 @@ def _goes_on(lines: Sequence[Line], run: list[int], index: int, ruling: Ruling) 
     aligned = any(_aligned(line, lower) for line in recent)
     if crossing := [line for line in between if _runs_across(line, [*recent[-3:], lower], left)]:
         heading = len(crossing) <= MOST_SECTION_LINES and not crossing[-1].phrases[-1].text.endswith(".")
-        return heading and aligned and lower.record and max(gaps) < NEAR
+        data = any(phrase.amount for phrase in lower.phrases[1:])
+        return heading and aligned and data and max(gaps) < NEAR and not _heads_columns(between[-1], lower)
     records = sum(line.record for line in recent)
     if 2 * records > max(len(recent), 2) and upper.record and not lower.record:
+        if between and _heads_columns(between[0], upper) and gaps[0] > WRAPPED:
+            return False
         return not _heads_another(upper, lower, gaps, lines[index + 1] if index + 1 < len(lines) else None)
     return aligned or gaps[0] < CLOSE or (not records and len(run) > 1)
 
@@ -94,11 +97,20 @@ def _aligned(upper: Line, lower: Line) -> bool:
     return 2 * sum(any(a.left - a.size < b.right and b.left < a.right + a.size for b in many) for a in few) >= len(few)
 
 
+def _heads_columns(line: Line, row: Line) -> bool:
+    """Whether a line is words that stand over or under a row's figures."""
+    figures = [phrase for phrase in row.phrases[1:] if phrase.figure]
+    if not figures or line.phrases[0].amount or line.left < row.phrases[0].right:
+        return False
+    return figures[0].left < line.right and line.left < figures[-1].right
+
+
 def _runs_across(line: Line, neighbours: Sequence[Line], left: float) -> bool:
     """Whether a line starts among the labels and reaches into the columns beyond them, as prose does."""
     for neighbour in neighbours:
         label, datum = neighbour.phrases[:2]
-        if label.left > max(left, line.left) + 2 * INDENT * label.size:  # That neighbour has no label.
+        indented = label.left > max(left, line.left) + 2 * INDENT * label.size
+        if indented and (label.figure or not neighbour.record):  # That neighbour has no label.
             label, datum = line.phrases[0], label
         if line.left < min(label.right, datum.left - 2 * line.size) and line.right > datum.left + line.size:
             return True
@@ -110,6 +122,10 @@ def _heads_another(upper: Line, lower: Line, gaps: Sequence[float], following: L
     aligned = _aligned(upper, lower)
     if aligned and not any(p.overlaps(q) and q.figure for q in upper.phrases[1:] for p in lower.phrases):
         return False
+    if sum(phrase.figure and not phrase.amount for phrase in lower.phrases[1:]) > 1 and all(
+        p.amount for p in upper.phrases[1:]
+    ):
+        return True
     if max(gaps) <= 0.8 * CLOSE:
         return not aligned and following is None
     evenly_spaced = following is not None and following.record and lower.gap_to(following) > 0.9 * gaps[0]

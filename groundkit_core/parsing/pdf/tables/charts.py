@@ -7,6 +7,7 @@ from itertools import pairwise
 from groundkit_core.parsing.document import Box
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 from groundkit_core.parsing.pdf.tables.aligned import Draft
+from groundkit_core.parsing.pdf.tables.ruling import TOUCH
 
 FEWEST_TICKS = 4
 FEWEST_BARS = 3
@@ -59,7 +60,7 @@ def _has_axis(draft: Draft, spans: Sequence[Span]) -> bool:
 
 
 def _has_bars(draft: Draft, fills: Sequence[Box]) -> bool:
-    near = [fill for fill in fills if _share(fill, draft.box)]
+    near = _bands(fill for fill in fills if _share(fill, draft.box))
     if _are_bars(near):
         return True
     if not _are_bars((y0, x0, y1, x1) for x0, y0, x1, y1 in near):
@@ -70,6 +71,16 @@ def _has_bars(draft: Draft, fills: Sequence[Box]) -> bool:
         sum(not any(x0 < p.left < x1 and y0 < p.middle < y1 for p in phrases) for x0, y0, x1, y1 in near)
         > len(near) / 2
     )
+
+
+def _bands(fills: Iterable[Box]) -> list[Box]:
+    """Shading with the cells of each row joined into one band."""
+    bands: list[Box] = []
+    for left, top, right, bottom in sorted(fills, key=lambda fill: (round(fill[1]), round(fill[3]), fill[0])):
+        if bands and abs(bands[-1][1] - top) < 1 and abs(bands[-1][3] - bottom) < 1 and left - bands[-1][2] < TOUCH:
+            left = bands.pop()[0]
+        bands.append((left, top, right, bottom))
+    return bands
 
 
 def _are_bars(shapes: Iterable[Box]) -> bool:

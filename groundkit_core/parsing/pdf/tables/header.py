@@ -27,6 +27,8 @@ def header_length(lines: Sequence[Line], ruling: Ruling) -> int:
         return min(full[:1] + [bold] * _starts_body(top, bold, left), default=0) or next(iter(ruled), bold)
     if full[:1] == [record + 1] and _names_columns(top, record):
         return record + 1
+    if ruled and _wraps_onto_words(top[record : ruled[0]]):
+        return ruled[0]
     length = record
     while length and _is_label(top[length - 1], top[record]):
         length -= 1
@@ -49,6 +51,11 @@ def _names_columns(lines: Sequence[Line], index: int) -> bool:
     if len(phrases) < 3 or any(len(line.phrases) >= len(phrases) - 1 for line in lines[:index]):
         return False
     return all(phrase.text.replace(".", "").isdigit() or not phrase.figure for phrase in phrases)
+
+
+def _wraps_onto_words(lines: Sequence[Line]) -> bool:
+    """Whether a line's figures only start headings that end above the first rule, as "1-3" does over "years"."""
+    return len(lines) > 1 and len(lines[-1].phrases) > len(lines[0].phrases) and not any(n.record for n in lines[1:])
 
 
 def _is_label(line: Line, record: Line) -> bool:

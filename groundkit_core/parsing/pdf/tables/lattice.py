@@ -176,13 +176,14 @@ class Lattice:
     def split_rows(self) -> None:
         """Divides the bands that hold several rows with no rules between them."""
         columns = Columns(pairwise(self.xs))
+        labelled = self.xs[1] - self.xs[0] < 0.4 * (self.xs[-1] - self.xs[0])
         by_row: dict[int, list[Slot]] = {}
         for slot in self.slots:
             if slot.row == slot.last_row:
                 by_row.setdefault(slot.row, []).append(slot)
         for row in sorted(by_row, reverse=True):
             lines = [place(Line(g), columns) for g in level(p for slot in by_row[row] for p in slot.phrases)]
-            several = holds_records(lines) or (row == 1 == len(self.ys) - 2 and _is_padded_body(lines))
+            several = holds_records(lines) or (row == 1 == len(self.ys) - 2 and labelled and _is_padded_body(lines))
             if several and len(rows := unruled_rows(lines, columns)) > 1:
                 offsets = {p: i for i, group in enumerate(rows) for placed in group for p in placed.line.phrases}
                 self._divide(row, by_row[row], offsets, len(rows))

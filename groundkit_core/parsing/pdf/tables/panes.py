@@ -77,13 +77,20 @@ def _sides(stretch: list[Line], margin: float, ruling: Ruling) -> tuple[list[Lin
         return left, right
     narrow, wide = sorted(box[2] - box[0] for box in (bounds(left), bounds(right)))
     even = narrow > 0.75 * wide
-    if _flows(left) and (even or not _is_fenced(stretch, margin, ruling)):
+    if even and _flows(left):
+        return left, right
+    if _is_fenced(stretch, margin, ruling):
+        return None
+    if _flows(left):
         return left, right
     records = sum(line.phrases[-1].figure and len(line.phrases) > 1 for line in left)
     if _flows(right) and 2 * records >= len(left):
         return left, right
-    independent = _level_share(left, right) < (0.9 if _flows(right) else 0.5)
-    return (left, right) if even and independent and not _is_fenced(stretch, margin, ruling) else None
+    if not even or ruling.dividers.crossing(stretch[0].top, stretch[-1].bottom, margin):
+        return None
+    in_step = _level_share(left, right)
+    independent = in_step < 0.9 if _flows(right) else in_step < 0.5 and min(len(left), len(right)) > PROSE_LINES
+    return (left, right) if independent else None
 
 
 def _flows(lines: Sequence[Line]) -> bool:

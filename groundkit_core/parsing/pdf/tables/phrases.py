@@ -226,7 +226,7 @@ def _bond(left: Phrase, right: Phrase) -> str | None:
         return ""
     if left.figure and right.size < SMALL * left.size and len(right.text) < 3 and right.bottom < left.bottom - 1:
         return " "
-    if left.figure and right.text == "€" and gap < WORD_GAP / 2:
+    if left.figure and (right.text in ("pt", "pts", "bps") or (right.text == "€" and gap < WORD_GAP / 2)):
         return " "
     if left.figure and (right.text[0] in CURRENCIES or left.spans[-1] is right.spans[0]):
         return None

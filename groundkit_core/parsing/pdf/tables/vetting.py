@@ -59,7 +59,7 @@ def is_aligned_table(draft: Draft, sheet: Sheet) -> bool:
     if 2 * records >= len(split):
         evident = records > 2 or draft.dividers > 0 or (len(draft.columns) > 2 and len(draft.head) > 1)
     else:
-        evident = _is_table_of_words(draft)
+        evident = _is_table_of_words(draft) and (_has_clear_header(draft) or certainty(draft) > 0.5)
     return evident and not is_chart(draft, sheet)
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 CURRENCIES = "$€£¥₹₩"
 _NUMBER = rf"[(\[]?[-+−–±<>≤≥~]? ?(?:[A-Z]{{0,2}}[{CURRENCIES}])? ?\(?[-−–]?[.,]?\d[\d.,'’ ]*(?:[eE][-+−]?\d+)?"
-_UNIT = rf"(?: ?(?:[%‰*†‡§¶)\]x×{CURRENCIES}]|bps|pts|pp|[mb]illion|[kKMB]\b|\([a-z\d]{{1,2}}\)))*"
+_UNIT = rf"(?: ?(?:[%‰*†‡§¶)\]x×{CURRENCIES}]|bps|pts?|pp|[mb]illion|[kKMB]\b|\([a-z\d]{{1,2}}\)))*"
 _BLANK = rf"[{CURRENCIES}]? ?\(?(?:[-–—−‒*†‡#]{{1,3}}|\.{{2,3}}|…|[nN][./]?[aAmM]\.?)\)? ?%?"
 _FIGURE = re.compile(rf"(?>{_NUMBER}){_UNIT}(?: ?(?:[-–—±/]|to)? ?(?>{_NUMBER}){_UNIT}){{0,3}}|{_BLANK}")
 _LONGEST_FIGURE = 40
@@ -21,7 +21,7 @@ CAPTION = re.compile(
     re.IGNORECASE,
 )
 NOTE = re.compile(r"(?:sources?|notes?|abbreviations?) ?[:.]|[*†‡] ?\w", re.IGNORECASE)
-_DATE = re.compile(r"(?:19|20)\d\d\b(?![.,]\d)|\d\d?/\d\d?/\d{2,4}")
+_DATE = re.compile(r"(?:19|20)\d\d\b(?![.,]\d)|\d\d?/\d\d?/\d{2,4}|\d\d?, \d{4}")
 _OPEN_END = re.compile(r"(?:[,/(]|[a-z] &|\w[-–]|\b(?:and|or|of|to|for|in|on|by|from|with|the|at|per|before|under))$")
 
 

@@ -137,3 +137,8 @@ LOOKALIKES = {
 @pytest.mark.parametrize("kind", LOOKALIKES)
 def test_what_only_looks_like_a_table_is_left(kind):
     assert tables_in(text(PROSE), LOOKALIKES[kind](), text(PROSE)) == []
+
+
+def test_a_list_of_underlined_links_is_no_ruled_table():
+    link = "<u>Agreement of sale between the company and its parent, as filed last year</u>"
+    assert tables_in(Table([[f"10.{n}", text(link)] for n in range(1, 7)], colWidths=[40, 380])) == []
