@@ -116,7 +116,8 @@ class _Flattener:
     def join_runs(self, group: dl.NodeItem, lists: int) -> tuple[str, list[Element]]:
         """The group's text, and whatever in it is not text. Runs carry their own spaces."""
         self.seen.add(group.self_ref)
-        pieces, blocks = [], []
+        pieces: list[str] = []
+        blocks: list[Element] = []
         for ref in group.children:
             node = ref.resolve(self.doc)
             if not isinstance(node, dl.TextItem | dl.InlineGroup):
@@ -231,17 +232,19 @@ def _list_group(doc: dl.DoclingDocument, lists: list[tuple[int, dl.ListGroup]], 
 
 def _add(doc: dl.DoclingDocument, element: Element) -> dl.DocItem:
     prov = _prov(element)
+    item: dl.DocItem
     if element.label is Label.TABLE:
-        return doc.add_table(_table_data(element.cells), prov=prov)
-    if element.label is Label.PICTURE:
-        picture = doc.add_picture(prov=prov)
+        item = doc.add_table(_table_data(element.cells), prov=prov)
+    elif element.label is Label.PICTURE:
+        item = doc.add_picture(prov=prov)
         if element.text:
-            picture.meta = dl.PictureMeta(description=dl.DescriptionMetaField(text=element.text))
-        return picture
-    if element.label is Label.SECTION_HEADER:
-        return doc.add_heading(element.text, level=min(max(element.level, 1), _DEEPEST_HEADING), prov=prov)
-    layer = dl.ContentLayer.FURNITURE if element.label in FURNITURE else dl.ContentLayer.BODY
-    return doc.add_text(dl.DocItemLabel(element.label.value), element.text, prov=prov, content_layer=layer)
+            item.meta = dl.PictureMeta(description=dl.DescriptionMetaField(text=element.text))
+    elif element.label is Label.SECTION_HEADER:
+        item = doc.add_heading(element.text, level=min(max(element.level, 1), _DEEPEST_HEADING), prov=prov)
+    else:
+        layer = dl.ContentLayer.FURNITURE if element.label in FURNITURE else dl.ContentLayer.BODY
+        item = doc.add_text(dl.DocItemLabel(element.label.value), element.text, prov=prov, content_layer=layer)
+    return item
 
 
 def _prov(element: Element) -> dl.ProvenanceItem | None:

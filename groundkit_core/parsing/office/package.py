@@ -27,6 +27,7 @@ SUSPECT_SIZE = 16 * MEGABYTE
 
 OOXML = "http://schemas.openxmlformats.org"
 RELATIONSHIP = f"{OOXML}/officeDocument/2006/relationships"
+_TYPES, _LINKS = f"{{{OOXML}/package/2006/content-types}}", f"{{{OOXML}/package/2006/relationships}}"
 _STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 _PROLOGUE_BYTES = 4096
 
@@ -83,8 +84,8 @@ class Package:
             for _, node in etree.iterparse(part, tag=[f"{{*}}{tag}" for tag in tags], resolve_entities=False):
                 yield node
                 node.clear()
-                while node.getprevious() is not None:
-                    del node.getparent()[0]
+                if (parent := node.getparent()) is not None:
+                    del parent[: parent.index(node)]
 
     def links(self, name: str) -> dict[str, Link]:
         """A part's relationships by id, or the file's for the empty name. Those that lead outside are left out."""
@@ -133,21 +134,19 @@ def _refuse_entities(prologue: bytes) -> None:
 def pack(main: str, parts: Mapping[str, tuple[str, Node]], links: Mapping[str, Mapping[str, Link]]) -> bytes:
     """An Open XML file of just these parts, each given with the end of its content type, for Docling to read."""
     buffer = BytesIO()
-    types = etree.Element(f"{{{OOXML}/package/2006/content-types}}Types")
+    types = etree.Element(f"{_TYPES}Types")
     with ZipFile(buffer, "w") as archive:
         for name, (kind, root) in parts.items():
             archive.writestr(name, etree.tostring(root, encoding="utf-8"))
             content_type = f"application/vnd.openxmlformats-officedocument.{kind}+xml"
-            etree.SubElement(
-                types, types.tag.replace("Types", "Override"), PartName=f"/{name}", ContentType=content_type
-            )
+            etree.SubElement(types, f"{_TYPES}Override", PartName=f"/{name}", ContentType=content_type)
         archive.writestr("[Content_Types].xml", etree.tostring(types))
         for name, targets in {"": {"main": Link("officeDocument", main)}, **links}.items():
-            listing = etree.Element(f"{{{OOXML}/package/2006/relationships}}Relationships")
+            listing = etree.Element(f"{_LINKS}Relationships")
             for id, link in targets.items():
                 if link.target in parts:
                     attributes = {"Id": id, "Type": f"{RELATIONSHIP}/{link.kind}", "Target": f"/{link.target}"}
-                    etree.SubElement(listing, listing.tag.removesuffix("s"), attributes)
+                    etree.SubElement(listing, f"{_LINKS}Relationship", attributes)
             folder, base = posixpath.split(name)
             archive.writestr(posixpath.join(folder, "_rels", f"{base}.rels"), etree.tostring(listing))
     return buffer.getvalue()
