@@ -27,7 +27,7 @@ _LEGAL_FORMS = (
     " Group Holdings Bancorp Trust Foundation"
 )
 _FORM = "|".join(re.escape(form) for form in f"{_LEGAL_FORMS} {_LEGAL_FORMS.upper()} plc Plc PLC p.l.c".split())
-_ORGANISATION = re.compile(rf"(?:[A-Z0-9e][\w&.'-]*,? (?:(?:&|and|of|de) )?){{1,7}}(?:{_FORM})\b\.?")
+_ORGANISATION = re.compile(rf"\b(?:e?[A-Z0-9][\w&.'-]*,? (?:(?:&|and|of|de) )?){{1,7}}(?:{_FORM})\b\.?")
 _KIND = re.compile(
     r"form [a-z]{0,2}-?\d[\w/-]{0,8}"
     r"|(?:\d{4} )?(?:(?:annual|quarterly|interim|half[- ]year(?:ly)?|sustainability|integrated) report"

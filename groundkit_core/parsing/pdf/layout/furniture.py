@@ -4,24 +4,32 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice, pairwise, zip_longest
+from math import inf
 from operator import attrgetter
 
 from groundkit_core.parsing.document import Label
-from groundkit_core.parsing.pdf.layout.markers import CAPTION, PAGE_NUMBER
+from groundkit_core.parsing.pdf.layout.markers import CAPTION, DIVISION, PAGE_NUMBER
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 
 MARGIN = 0.14
 """The share of the page's height, at its top and at its bottom, in which furniture is looked for."""
+RIM = 0.04
+"""The share of the height in which a change of type is enough to set a line off, as where browsers print the date."""
 MOST_ROWS = 4
+MOST_PARTS = 3
+"""Left, centre and right."""
 NEARBY_PAGES = 4
 """A running header may change with the chapter and alternate between left and right pages, so only these count."""
-SAME_PLACE = 4.0
+FEW_PAGES = 4
+"""In a shorter document, one repetition is all the evidence that can be had."""
+LONGEST_ROW = 200
+SAME_PLACE, LARGEST_PLAIN_TYPE = 4.0, 13.0
 """Points."""
-SET_OFF = 0.5
-"""The white space, in ems, between furniture and the text."""
+SET_OFF, ROW_GAP = 0.5, 1.6
+"""Ems of white space: the least between furniture and the text, and the most between the rows of a table."""
 
-_NUMBER = re.compile(r"\d+")
-_EDGE_NUMBER = re.compile(r"^\d{1,4}\b|\b\d{1,4}$")
+_NUMBER = re.compile(r"(?<!\d)\d{1,4}(?!\d)")
 
 
 @dataclass(slots=True, eq=False)
@@ -34,7 +42,9 @@ class _Row:
     top: float
     marginal: bool
     set_off: bool
-    """White space parts it from the next row towards the middle of the page."""
+    """White space or a change of type parts it from the next row towards the middle of the page."""
+    tabular: bool
+    """It looks like a row of a table, whose head is repeated on every page just as furniture is."""
 
 
 def find_furniture(sheets: Sequence[Sheet]) -> list[dict[Label, list[Span]]]:
@@ -60,48 +70,78 @@ def _edge_rows(sheet: Sheet, label: Label) -> Iterator[_Row]:
     """The rows from one edge inwards. The outermost is given wherever it is, since a short page may end early."""
     from_top = label is Label.PAGE_HEADER
     spans = sorted((span for span in sheet.spans if not span.angle), key=attrgetter("top"), reverse=not from_top)
+    rows = list(islice(_rows(spans), MOST_ROWS + 1))
+    for count, (row, inner) in enumerate(zip_longest(rows[:MOST_ROWS], rows[1:])):
+        first = row[0]
+        inset = (first.top if from_top else sheet.height - first.bottom) / max(sheet.height, 1.0)
+        if inset >= MARGIN and (count or from_top):
+            return
+        gap = max(inner[0].top - first.bottom, first.top - inner[0].bottom) / min(first.size, 10) if inner else inf
+        set_off = gap > SET_OFF or (inset < RIM and (first.font, first.size) != (inner[0].font, inner[0].size))
+        tabular = gap < ROW_GAP and _parts(row) > 1 and _parts(inner) > 1
+        text = " ".join([span.text for span in row])
+        yield _Row(sheet.number, row, text, first.top, inset < MARGIN, set_off, tabular)
+
+
+def _rows(spans: list[Span]) -> Iterator[list[Span]]:
+    """Group spans that are sorted by height. Each row runs from left to right."""
     start = 0
-    for count in range(MOST_ROWS):
-        if start == len(spans):
-            return
-        first, end = spans[start], start + 1
-        marginal = first.top < MARGIN * sheet.height if from_top else first.bottom > (1 - MARGIN) * sheet.height
-        if not marginal and (count or from_top):
-            return
-        while end < len(spans) and abs(spans[end].top - first.top) < 0.6 * first.size:
-            end += 1
-        set_off = end == len(spans) or (
-            max(spans[end].top - first.bottom, first.top - spans[end].bottom) > SET_OFF * min(first.size, 10)
-        )
-        row = sorted(spans[start:end], key=attrgetter("left"))
-        yield _Row(sheet.number, row, " ".join([span.text for span in row]), first.top, marginal, set_off)
-        start = end
+    for end in range(1, len(spans) + 1):
+        if end == len(spans) or abs(spans[end].top - spans[start].top) >= 0.6 * spans[start].size:
+            yield sorted(spans[start:end], key=attrgetter("left"))
+            start = end
+
+
+def _parts(row: list[Span]) -> int:
+    return 1 + sum(b.left - a.right > 1.5 * a.size for a, b in pairwise(row))
 
 
 def _recurring(rows: list[_Row], page_count: int) -> set[_Row]:
     """The rows that nearby pages repeat in the same place, or whose number rises with the page's."""
-    alike: dict[object, list[_Row]] = defaultdict(list)
+    same: dict[str, list[_Row]] = defaultdict(list)
+    counted: dict[tuple[str, int], list[_Row]] = defaultdict(list)
     for row in rows:
-        if not row.marginal or CAPTION.match(row.text):
-            continue
-        alike[row.text.replace(" ", "")].append(row)
-        if row.set_off or len(row.text) < 60:
-            for number in _NUMBER.finditer(row.text[:200]):
-                if len(number[0]) < 5:
-                    rest = row.text[: number.start()] + row.text[number.end() :]
-                    alike[rest.replace(" ", ""), int(number[0]) - row.page].append(row)
-        if row.set_off and len(row.spans) > 1:
-            for span in (row.spans[0], row.spans[-1]):
-                if _EDGE_NUMBER.fullmatch(span.text):
-                    alike[int(span.text) - row.page].append(row)
-    recurring = set()
-    for key, group in alike.items():
-        needed = 1 if page_count < 4 or not isinstance(key, str) else 2
-        for index, row in enumerate(group if len(group) > needed else ()):
-            nearby = group[max(0, index - NEARBY_PAGES) : index + NEARBY_PAGES + 1]
-            if sum(_matches(row, other) for other in nearby) >= needed:
-                recurring.add(row)
+        if row.marginal and _parts(row.spans) <= MOST_PARTS and not CAPTION.match(row.text):
+            if not row.tabular:
+                same[row.text.replace(" ", "")].append(row)
+            for rest, number in _page_numbers(row):
+                counted[rest, number - row.page].append(row)
+    recurring = {row for group in counted.values() for row in _confirmed(group, 1)}
+    for group in same.values():
+        repeated = _confirmed(group, 1 if page_count < FEW_PAGES else 2)
+        titles_a_section = repeated and _is_prominent(repeated[0]) and len(group) < page_count / 3
+        recurring.update(repeated[1:] if titles_a_section else repeated)
     return recurring
+
+
+def _page_numbers(row: _Row) -> Iterator[tuple[str, int]]:
+    """Each number that may be the page's, with the text that has to stay the same for it to be so.
+
+    `Note 4` and `Step 4` also rise on successive pages, but are set as headings.
+    """
+    if len(row.text) > LONGEST_ROW or (
+        _is_prominent(row) and _parts(row.spans) == 1 and "page" not in row.text.lower()
+    ):
+        return
+    division = DIVISION.match(row.text)
+    for number in _NUMBER.finditer(row.text, division.end() if division else 0):
+        yield (row.text[: number.start()] + row.text[number.end() :]).replace(" ", ""), int(number[0])
+    if row.set_off and len(row.spans) > 1 and not row.tabular:
+        yield from (("", int(span.text)) for span in (row.spans[0], row.spans[-1]) if _NUMBER.fullmatch(span.text))
+
+
+def _is_prominent(row: _Row) -> bool:
+    return all(span.bold or span.size > LARGEST_PLAIN_TYPE for span in row.spans)
+
+
+def _confirmed(group: list[_Row], needed: int) -> list[_Row]:
+    """The rows of a group, which is in page order, that enough nearby pages have in the same place."""
+    return [
+        row
+        for index, row in enumerate(group if len(group) > needed else ())
+        if sum(_matches(row, other) for other in group[max(0, index - NEARBY_PAGES) : index + NEARBY_PAGES + 1])
+        >= needed
+    ]
 
 
 def _matches(row: _Row, other: _Row) -> bool:
@@ -117,7 +157,7 @@ def _outermost(rows: list[_Row], recurring: set[_Row]) -> list[_Row]:
     count = 0
     for index, row in enumerate(rows):
         numbered = PAGE_NUMBER.fullmatch(row.text) and (row.marginal or row.set_off) and not _is_year(row.text)
-        if not (numbered or (row in recurring and not _is_table_row(row))):
+        if not (numbered or row in recurring):
             break
         if row.set_off or numbered:
             count = index + 1
@@ -126,12 +166,6 @@ def _outermost(rows: list[_Row], recurring: set[_Row]) -> list[_Row]:
 
 def _is_year(text: str) -> bool:
     return len(text) == 4 and text.startswith(("19", "20"))
-
-
-def _is_table_row(row: _Row) -> bool:
-    """A long table repeats its head on every page. Furniture has three parts at most: left, centre and right."""
-    parts = 1 + sum(b.left - a.right > 1.5 * a.size for a, b in zip(row.spans, row.spans[1:], strict=False))
-    return parts > 3
 
 
 def _is_watermark(span: Span, sheet: Sheet) -> bool:

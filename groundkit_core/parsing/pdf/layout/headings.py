@@ -147,6 +147,6 @@ def _is_running_head(block: Block, before: Block | None, after: Block, sheet: Sh
         return True
     if block.bottom > 0.085 * sheet.height or block.style.size > 1.7 * body.size:
         return False
-    abreast = any(other and abs(other.top - block.top) < block.style.size for other in (before, after))
+    abreast = any(other and abs(other.bottom - block.bottom) < block.style.size / 2 for other in (before, after))
     modest = block.lines[0].spans[0].text.isdigit() or block.style.size < 0.95 * body.size
     return abreast or (modest and not block.style.bold)

@@ -78,7 +78,15 @@ def label_paragraph(block: Block, body: Style) -> None:
 def _is_code(block: Block, body: Style) -> bool:
     if block.lines[0].main.font == body.font or not all(_MONOSPACED.search(line.main.font) for line in block.lines):
         return False
+    if len(block.lines) == 1 and (block.style.bold or block.style.size > body.size or _has_narrow_spaces(block)):
+        return False
     return not _MONOSPACED.search(body.font) and not block.text.startswith(("http", "www."))
+
+
+def _has_narrow_spaces(block: Block) -> bool:
+    """A sentence that merely opens with a word of code has the code's font, but not its wide spaces."""
+    span = block.lines[0].main
+    return bool(span.spaces) and span.spaces[-1][1] - span.spaces[-1][0] < 0.45 * span.size
 
 
 def _is_formula(block: Block) -> bool:

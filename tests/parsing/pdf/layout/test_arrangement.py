@@ -75,6 +75,19 @@ def test_running_headers_and_page_numbers_are_furniture():
     assert texts(elements, Label.TEXT) == [BODY] * 5
 
 
+@pytest.mark.parametrize("name", ["Note", "Step"])
+def test_headings_that_are_numbered_page_by_page_are_not_furniture(name):
+    pages = [sheet(lines(f"{name} {n}", y=80, size=14, bold=True), lines(BODY), number=n) for n in range(1, 6)]
+    assert texts(arrange(pages), *HEADINGS) == [f"{name} {n}" for n in range(1, 6)]
+
+
+def test_a_title_repeated_over_a_few_pages_heads_the_first_of_them():
+    title = lines("Winter Works", y=80, size=14, bold=True)
+    elements = arrange([sheet(title * (3 <= n <= 5), lines(BODY), number=n) for n in range(1, 13)])
+    labels = [element.label for element in elements if element.text == "Winter Works"]
+    assert labels == [Label.SECTION_HEADER, Label.PAGE_HEADER, Label.PAGE_HEADER]
+
+
 def test_a_lone_page_keeps_its_header_but_not_its_number_or_watermark():
     watermark = Span("DRAFT", 150, 250, 450, 550, 80, angle=315)
     elements = arrange([sheet(lines("Harbour Review", y=30), lines(BODY), lines("- 12 -", 280, 760), [watermark])])
@@ -110,6 +123,11 @@ def table(number, y, head=("Port", "Vessels", "Tonnage")):
 def test_a_table_goes_on_only_under_the_same_head(head, continues):
     elements = arrange([table(1, 580), table(2, 120, head)])
     assert [(e.label, e.continues) for e in elements] == [(Label.TABLE, False), (Label.TABLE, continues)]
+
+
+def test_a_table_s_repeated_head_is_not_furniture():
+    elements = arrange([table(number, 40) for number in range(1, 6)])
+    assert [element.cells[0].text for element in elements] == ["Port"] * 5
 
 
 def test_a_chart_takes_in_its_labels_and_stands_by_its_caption():
