@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
-from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin
+from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin, UnidentifiedImageError
 
 from groundkit_core import heartbeat
 from groundkit_core.errors import DocumentError
@@ -115,7 +115,7 @@ def _decoding() -> Iterator[None]:
             yield
     except Image.DecompressionBombError as error:
         raise DocumentError(_TOO_LARGE) from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise DocumentError("not a readable PNG, JPEG, TIFF, WebP or BMP image; save it again as one") from error
     except (OSError, SyntaxError, ValueError, TypeError, KeyError, EOFError, struct.error) as error:
         raise DocumentError(f"the image is damaged or cut short ({error}); save or scan it again") from error

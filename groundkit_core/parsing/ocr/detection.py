@@ -1,13 +1,15 @@
 """Finds the lines of text in an image, and cuts each out as a level strip."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from groundkit_core import heartbeat
+from groundkit_core.parsing.ocr.ink import WHITE
 from groundkit_core.parsing.ocr.languages import DETECTION_MODEL
 from groundkit_core.parsing.ocr.network import Floats, Gray, load
 
@@ -66,14 +68,26 @@ class Region:
         right, below = (along - 0.5) * self.length, (down - 0.5) * self.height
         return self.x + right * cos - below * sin, self.y + right * sin + below * cos
 
+    @property
+    def corners(self) -> NDArray[np.float64]:
+        return np.array([self.point(0, 0), self.point(1, 0), self.point(1, 1), self.point(0, 1)])
+
     def strip(self, gray: Gray) -> Gray:
         """The line, level and `STRIP_HEIGHT` high."""
         width, height = max(1, round(self.length)), max(1, round(self.height))
-        origin, right, below = np.array([self.point(0, 0), self.point(1, 0), self.point(0, 1)])
+        origin, right, _, below = self.corners
         to_image = np.column_stack([(right - origin) / width, (below - origin) / height, origin])
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         level = cv2.warpAffine(gray, to_image, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
         return resized(level, round(width * STRIP_HEIGHT / height), STRIP_HEIGHT)
+
+
+def covered(shape: tuple[int, ...], regions: Iterable[Region], scale: float = 1.0) -> Gray:
+    """A mask of this shape that is set where the regions, scaled, lie."""
+    mask = np.zeros(shape, np.uint8)
+    for region in regions:
+        cv2.fillConvexPoly(mask, np.rint(region.corners * scale).astype(np.int32), WHITE)
+    return mask
 
 
 def resized(gray: Gray, width: int, height: int) -> Gray:

@@ -1,8 +1,10 @@
 """The ink on a picture of a page: where it is, and how large its letters are."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from groundkit_core.parsing.ocr.network import Gray
 
@@ -47,6 +49,23 @@ def dark_on_light(gray: Gray) -> Gray:
 def marks(ink: Gray) -> NDArray[np.int32]:
     """A row of left, top, width, height and area for each connected mark."""
     return np.asarray(cv2.connectedComponentsWithStats(ink)[2][1:], dtype=np.int32)
+
+
+def within(image: Gray, box: Sequence[float]) -> Gray:
+    """A view of the part of the image that a box covers."""
+    left, top, right, bottom = (max(0, round(edge)) for edge in box)
+    return image[top:bottom, left:right]
+
+
+def strip_ink(strip: Gray) -> Gray:
+    """The mask of one line, which may be lettered in light on a dark band of a light page."""
+    ink = cv2.threshold(strip, 0, WHITE, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1]
+    return cv2.bitwise_not(ink) if ink.mean() > WHITE / 2 else ink
+
+
+def weighted_median(values: ArrayLike, weights: ArrayLike) -> float:
+    """One of the values, never a mean of two."""
+    return float(np.quantile(np.asarray(values), 0.5, weights=np.asarray(weights), method="inverted_cdf"))
 
 
 def letter_height(ink: Gray) -> float | None:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from groundkit_core.parsing.ocr.detection import STRIP_HEIGHT, Region, find_lines, resized
+from groundkit_core.parsing.ocr.ink import weighted_median
 from groundkit_core.parsing.ocr.languages import DIRECTION_MODEL
 from groundkit_core.parsing.ocr.network import Gray, load
 from groundkit_core.parsing.ocr.recognition import Recognizer
@@ -42,7 +43,7 @@ def stand_upright(gray: Gray, letter_height: float | None, recognizer: Recognize
     size = gray.shape[1], gray.shape[0]
     regions = find_lines(gray, letter_height)
     long = sorted((region for region in regions if region.is_long), key=lambda region: -region.length)
-    angle = _slope(long)
+    angle = weighted_median([region.angle for region in long], [region.length for region in long]) if long else 0.0
     along = [region for region in long if abs(region.angle - angle) < 45]
     if along and _is_upside_down([region.strip(gray) for region in along[:_VOTERS]], recognizer):
         angle += 180
@@ -64,14 +65,6 @@ def _is_upside_down(strips: list[Gray], recognizer: Recognizer) -> bool:
     trials = [strip[:, :_TRIAL_WIDTH] for strip in strips[:_TRIAL_LINES]]
     turned = sum(recognizer.read(cv2.rotate(trial, cv2.ROTATE_180)).evidence for trial in trials)
     return turned > sum(recognizer.read(trial).evidence for trial in trials)
-
-
-def _slope(lines: list[Region]) -> float:
-    """The angle at which most of the text runs."""
-    if not lines:
-        return 0.0
-    angles, lengths = [line.angle for line in lines], [line.length for line in lines]
-    return float(np.quantile(angles, 0.5, weights=lengths, method="inverted_cdf"))
 
 
 def _rotated(gray: Gray, angle: float) -> tuple[Gray, cv2.typing.MatLike]:

@@ -1,6 +1,7 @@
 """A picture of a page, or a page of a PDF, as a sheet of text with a score."""
 
 import math
+from dataclasses import replace
 
 import pypdfium2
 from PIL import Image
@@ -54,9 +55,10 @@ def _sheet(transcript: Transcript, number: int, width: float, height: float) -> 
         top, bottom = (min(max(height / 2 + (y - rows / 2) * down, 0.0), height) for y in box[1::2])
         return left, top, right, bottom
 
-    spans = [
-        Span(span.text, *on_page((span.left, span.top, span.right, span.bottom)), span.size * down, angle=span.angle)
-        for span in transcript.spans
-    ]
+    def placed(span: Span) -> Span:
+        left, top, right, bottom = on_page((span.left, span.top, span.right, span.bottom))
+        return replace(span, left=left, top=top, right=right, bottom=bottom, size=span.size * down)
+
+    spans = list(map(placed, transcript.spans))
     rules, pictures = list(map(on_page, transcript.rules)), list(map(on_page, transcript.pictures))
     return Sheet(number, width, height, spans, rules, pictures=pictures, turn=upright.turn)

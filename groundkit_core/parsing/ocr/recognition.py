@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from groundkit_core.parsing.ocr.detection import STRIP_HEIGHT, Region, resized
+from groundkit_core.parsing.ocr.ink import marks, strip_ink
 from groundkit_core.parsing.ocr.languages import recognition_model
-from groundkit_core.parsing.ocr.network import Gray, load
+from groundkit_core.parsing.ocr.network import Floats, Gray, load
 
 _FRAME = 8
 """The model names one character, or none, for each so many pixels of a strip."""
@@ -26,6 +27,11 @@ _SHORTEST_PROSE = 20
 _SURE = 0.97
 _NOT_PROSE = re.compile(r"\d\d|[\u0250-\u1fff\u2e80-\uffff]")
 """A digit lost from a number cannot be guessed as a letter of a word can, and other scripts need their full width."""
+
+_RINGS, _DASHES = "0Oo〇○。", "-–—−一_"
+_LOOKALIKES = (_RINGS, _DASHES, "1lI|丨")
+_WIDEST_ZERO = 0.78
+"""Width over height. In common typefaces a zero has about 0.66, and a letter O about 0.9."""
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff]")
 _LEFT_TO_RIGHT_RUN = re.compile(r"[A-Za-z][A-Za-z\d .,:/@_-]*[A-Za-z\d]|\d[\d.,:/]*\d")
@@ -116,7 +122,26 @@ class Recognizer:
         certainties = np.maximum.reduceat(frames[np.arange(len(best)), best], starts)
         places = (start + (starts + 0.5) * _FRAME) / strip.shape[1]
         found = zip(best[starts].tolist(), places.tolist(), certainties.tolist(), strict=True)
-        return [Character(self._alphabet[index], place, certainty) for index, place, certainty in found if index]
+        characters = [Character(self._alphabet[index], place, certainty) for index, place, certainty in found if index]
+        return [self._alone(characters[0], frames, strip)] if len(characters) == 1 else characters
+
+    def _alone(self, character: Character, frames: Floats, strip: Gray) -> Character:
+        """With no neighbours to go by, the model splits its belief between lookalikes, as in a table's cells."""
+        group = next((group for group in _LOOKALIKES if character.text in group), None)
+        if group is None:
+            return character
+        indexes = [self._alphabet.index(member) for member in group if member in self._alphabet]
+        text = character.text
+        if text in _RINGS and _is_narrow(strip):
+            text = "0"
+        elif text in _DASHES and character.certainty < _SURE:
+            text = "-"
+        return Character(text, character.place, min(1.0, float(frames[:, indexes].sum(axis=1).max())))
+
+
+def _is_narrow(strip: Gray) -> bool:
+    found = marks(strip_ink(strip))
+    return bool(len(found)) and bool(np.divide(*found[found[:, 4].argmax(), 2:4]) < _WIDEST_ZERO)
 
 
 def _is_prose(reading: Reading) -> bool:

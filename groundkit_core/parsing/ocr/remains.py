@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from groundkit_core.parsing.document import Box
-from groundkit_core.parsing.ocr.detection import Region
-from groundkit_core.parsing.ocr.ink import WHITE, marks
+from groundkit_core.parsing.ocr.detection import Region, covered
+from groundkit_core.parsing.ocr.ink import marks, within
 from groundkit_core.parsing.ocr.network import Gray
 
 # In ems of the page's text:
@@ -21,6 +21,8 @@ _WORD_REACH = 0.8
 _PRINT_HEIGHTS = (0.4, 1.6)
 _LINE_HEIGHT = 1.3
 
+_FAINTEST_RULE = 35
+"""Grey levels."""
 _RULE_IN_TEXT = 0.9
 """A straight stroke with this share of it inside lines of text is part of a large letter, or an underline."""
 _TEXT_IN_PICTURE = 0.2
@@ -38,34 +40,41 @@ class Remains:
     rules: list[Box]
     pictures: list[Box]
     strays: list[Region]
-    """Marks the size of print, such as the lone digits of a table or a line too blurred to be found."""
+    """Marks the size of print, such as the lone digits of a table."""
 
 
-def examine(ink: Gray, em: float, read: Sequence[Region]) -> Remains:
-    """`ink` is the mask of an upright page, and `em` the size of its text in pixels."""
-    written = np.zeros_like(ink)
-    for region in read:
-        corners = [region.point(*corner) for corner in ((0, 0), (1, 0), (1, 1), (0, 1))]
-        cv2.fillConvexPoly(written, np.rint(corners).astype(np.int32), WHITE)
+def examine(gray: Gray, ink: Gray, em: float, read: Sequence[Region]) -> Remains:
+    """`gray` is an upright page, `ink` its mask, and `em` the size of its text in pixels."""
+    written = covered(ink.shape, read)
     drawn = cv2.subtract(ink, written)
-    rules = []
-    for shape in ((1, _odd(_SHORTEST_RULE * em)), (_odd(_SHORTEST_RULE * em), 1)):
-        for box in _straight_lines(ink, shape, em):
-            _part(drawn, box)[:] = 0
-            if _share(written, box) < _RULE_IN_TEXT:
-                rules.append(_centre_line(box))
+    lines = _straight_lines(gray, em, upright=False) + _straight_lines(gray, em, upright=True)
+    for line in lines:
+        within(drawn, line)[:] = 0
     pictures = _pictures(drawn, written, em)
     for picture in pictures:
-        _part(drawn, picture)[:] = 0
-    rules = [rule for rule in rules if not any(_within(rule, picture) for picture in pictures)]
+        within(drawn, picture)[:] = 0
+    rules = [
+        _centre_line(line)
+        for line in lines
+        if _share(written, line) < _RULE_IN_TEXT and not any(_lies_in(line, picture) for picture in pictures)
+    ]
     return Remains(rules, pictures, _strays(drawn, written, em))
 
 
-def _straight_lines(ink: Gray, shape: tuple[int, int], em: float) -> list[Box]:
-    widened = cv2.dilate(ink, np.ones((3, 1) if shape[0] == 1 else (1, 3), np.uint8))  # A scanned line wavers.
-    straight = marks(cv2.morphologyEx(widened, cv2.MORPH_OPEN, np.ones(shape, np.uint8)))
-    thin = straight[:, 4] / straight[:, 2:4].max(axis=1) <= _THICKEST_RULE * em + 2
-    return [(left, top, left + width, top + height) for left, top, width, height, _ in straight[thin].tolist()]
+def _straight_lines(gray: Gray, em: float, upright: bool) -> list[Box]:
+    """A line is darker than what lies on both sides of it, so a hairline counts, and so does one on a shaded cell."""
+
+    def kernel(along: int, across: int) -> Gray:
+        return np.ones((along, across) if upright else (across, along), np.uint8)
+
+    contrast = cv2.morphologyEx(gray, cv2.MORPH_BLACKHAT, kernel(1, _odd(_THICKEST_RULE * em + 1)))
+    thin = cv2.dilate((contrast > _FAINTEST_RULE).astype(np.uint8), kernel(1, 3))  # A scanned line wavers.
+    length = _odd(_SHORTEST_RULE * em)
+    pieces = cv2.morphologyEx(thin, cv2.MORPH_OPEN, kernel(length, 1), borderValue=0)
+    joined = cv2.morphologyEx(pieces, cv2.MORPH_CLOSE, kernel(_odd(_THICKEST_RULE * em + 2), 1))  # Where lines cross.
+    found = marks(joined)
+    slim = found[found[:, 2 if upright else 3] <= em]
+    return [(left, top, left + width, top + height) for left, top, width, height, _ in slim.tolist()]
 
 
 def _centre_line(box: Box) -> Box:
@@ -83,7 +92,7 @@ def _pictures(drawn: Gray, written: Gray, em: float) -> list[Box]:
         box = (left, top, left + width, top + height)
         middle = (left + width / 5, top + height / 5, left + width * 4 / 5, top + height * 4 / 5)
         is_picture = _share(written, box) < _TEXT_IN_PICTURE and _share(drawn, middle) > _DRAWN_IN_PICTURE
-        if is_picture and not any(_within(middle, picture) for picture in pictures):
+        if is_picture and not any(_lies_in(middle, picture) for picture in pictures):
             pictures.append(box)
     return pictures
 
@@ -106,15 +115,10 @@ def _odd(length: float) -> int:
     return round(length) | 1
 
 
-def _part(image: Gray, box: Box) -> Gray:
-    left, top, right, bottom = (max(0, round(edge)) for edge in box)
-    return image[top:bottom, left:right]
-
-
 def _share(mask: Gray, box: Box) -> float:
-    part = _part(mask, box)
+    part = within(mask, box)
     return np.count_nonzero(part) / max(part.size, 1)
 
 
-def _within(inner: Box, outer: Box) -> bool:
+def _lies_in(inner: Box, outer: Box) -> bool:
     return outer[0] <= inner[0] and outer[1] <= inner[1] and inner[2] <= outer[2] and inner[3] <= outer[3]

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from groundkit_core.parsing.ocr.detection import STRIP_HEIGHT, Region
-from groundkit_core.parsing.ocr.ink import WHITE, marks
+from groundkit_core.parsing.ocr.ink import marks, strip_ink, weighted_median
 from groundkit_core.parsing.ocr.network import Gray
 from groundkit_core.parsing.ocr.recognition import Line, Reading
 from groundkit_core.parsing.pdf.sheet import Span
@@ -26,6 +27,12 @@ _COLUMN_GAP = 0.9
 _TYPICAL_EM = 0.75 * STRIP_HEIGHT
 _RIM = STRIP_HEIGHT / 6
 """A mark centred this near the top or bottom of a strip belongs to the next line."""
+_TALLEST_GLYPH = 0.92 * STRIP_HEIGHT
+"""A taller mark is the corner of a table's cell."""
+_DUST = 4
+_SHORTEST_UNDERLINE = 3 * STRIP_HEIGHT // 2 + 1
+_BOLD = 1.3
+"""How much thicker than most of the page's strokes those of bold type are."""
 _SAME_SIZE = 1.12
 """Sizes within this ratio differ by no more than the error of measuring them."""
 
@@ -33,10 +40,17 @@ _ONLY_SHORT_LETTERS = re.compile(r"[acegmnopqrsuvwxyz\s.,-]+")
 _IDEOGRAPHS = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 
-def spans_of(line: Line) -> Iterator[Span]:
+class Measured(NamedTuple):
+    span: Span
+    weight: float
+    """The thickness of its strokes, in ems."""
+
+
+def spans_of(line: Line) -> Iterator[Measured]:
     """The line's text, in one span for each stretch between wide gaps."""
     region, strip, reading = line.region, line.strip, line.reading
-    glyphs, bars = _glyphs_and_bars(strip)
+    ink, bars = _lettering(strip)
+    glyphs = _glyphs(ink)
     em, baseline = _measure(glyphs, reading.text)
     cuts = np.sort(np.concatenate([_gaps(glyphs, _COLUMN_GAP * em), bars]))
     width = strip.shape[1]
@@ -50,40 +64,61 @@ def spans_of(line: Line) -> Iterator[Span]:
         else:
             left, right = part.characters[0].place * width - em / 4, part.characters[-1].place * width + em / 4
         top = baseline - _ABOVE_BASELINE * em
-        yield _placed(part.text, region, (left / width, right / width), (top / STRIP_HEIGHT, (top + em) / STRIP_HEIGHT))
+        along, down = (left / width, right / width), (top / STRIP_HEIGHT, (top + em) / STRIP_HEIGHT)
+        stroke = _stroke(ink[:, max(0, int(left)) : int(right) + 1])
+        yield Measured(_placed(part.text, region, along, down), stroke / em)
 
 
-def even_out_sizes(spans: Sequence[Span]) -> list[Span]:
-    """Give spans of nearly one size exactly one size, as they had in print, beginning with the commonest."""
-    sizes = np.array([span.size for span in spans])
-    lengths = np.array([len(span.text) for span in spans])
-    unsettled = np.ones(len(spans), dtype=bool)
+def styled(measured: Sequence[Measured]) -> list[Span]:
+    """A page's spans, with those of nearly one size at exactly that size, and those with heavy strokes in bold."""
+    lengths = np.array([len(span.text) for span, _ in measured])
+    sizes = _evened_out(np.array([span.size for span, _ in measured]), lengths)
+    sizes[[not any(map(str.isalnum, span.text)) for span, _ in measured]] = weighted_median(sizes, lengths)
+    ordinary = weighted_median([weight for _, weight in measured], lengths)
+    return [
+        replace(_resized(span, size), bold=weight > _BOLD * ordinary and len(span.text) > 1)
+        for (span, weight), size in zip(measured, sizes.tolist(), strict=True)
+    ]
+
+
+def _evened_out(sizes: NDArray[np.float64], lengths: NDArray[np.int64]) -> NDArray[np.float64]:
+    unsettled = np.ones(len(sizes), dtype=bool)
     while unsettled.any():
-        size = np.quantile(sizes[unsettled], 0.5, weights=lengths[unsettled], method="inverted_cdf")
+        size = weighted_median(sizes[unsettled], lengths[unsettled])
         alike = unsettled & (sizes <= size * _SAME_SIZE) & (sizes >= size / _SAME_SIZE)
         sizes[alike], unsettled[alike] = size, False
-    return [_resized(span, size) for span, size in zip(spans, sizes.tolist(), strict=True)]
+    return sizes
 
 
 def _resized(span: Span, size: float) -> Span:
     if span.angle:
         return span
-    top = span.top + _ABOVE_BASELINE * (span.size - size)
+    top = span.top + (span.size - size) / 2
     return replace(span, top=top, bottom=top + size, size=size)
 
 
-def _glyphs_and_bars(strip: Gray) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    """The marks of this line's own letters, and where vertical rules cross it."""
-    ink = cv2.threshold(strip, 0, WHITE, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1]
-    if ink.mean() > WHITE / 2:
-        ink = cv2.bitwise_not(ink)
+def _lettering(strip: Gray) -> tuple[Gray, NDArray[np.float64]]:
+    """The strip's ink without rules and underlines, and where vertical rules cross it."""
+    ink = strip_ink(strip)
+    underlines = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((1, _SHORTEST_UNDERLINE), np.uint8))
     bars = ink.all(axis=0)
     ink[:, np.convolve(bars, np.ones(3), "full")[1:-1] > 0] = 0
-    ink[cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((1, STRIP_HEIGHT * 3 // 2 | 1), np.uint8)) > 0] = 0  # Underlines.
+    return cv2.subtract(ink, underlines), np.flatnonzero(bars).astype(np.float64)
+
+
+def _glyphs(ink: Gray) -> NDArray[np.int32]:
+    """The marks of this line's own letters."""
     found = marks(ink)
     middles = found[:, 1] + found[:, 3] / 2
-    own = (middles > _RIM) & (middles < STRIP_HEIGHT - _RIM) & (found[:, 4] > 4)
-    return found[own], np.flatnonzero(bars).astype(np.float64)
+    centred = (middles > _RIM) & (middles < STRIP_HEIGHT - _RIM)
+    letters: NDArray[np.int32] = found[centred & (found[:, 3] < _TALLEST_GLYPH) & (found[:, 4] > _DUST)]
+    return letters
+
+
+def _stroke(ink: Gray) -> float:
+    """A stroke's thickness is its area over its length, and its length is half its outline."""
+    outlines = cv2.findContours(ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    return 2 * np.count_nonzero(ink) / max(1.0, sum(cv2.arcLength(outline, closed=True) for outline in outlines))
 
 
 def _measure(glyphs: NDArray[np.int32], text: str) -> tuple[float, float]:

@@ -15,7 +15,7 @@ from groundkit_core.parsing.ocr.network import Gray
 from groundkit_core.parsing.ocr.orientation import Upright, stand_upright
 from groundkit_core.parsing.ocr.raster import grey
 from groundkit_core.parsing.ocr.recognition import Line, Recognizer
-from groundkit_core.parsing.ocr.spans import even_out_sizes, spans_of
+from groundkit_core.parsing.ocr.spans import spans_of, styled
 from groundkit_core.parsing.pdf.sheet import Span
 
 _LEGIBLE = 0.5
@@ -65,14 +65,14 @@ def _attempt(gray: Gray, inked: Gray, letter: float | None, recognizer: Recogniz
         blank = ink.is_blank(inked) and not any(region.is_long for region in upright.regions)
         return Transcript(upright, [], [], [], None if blank else 0.0)
     spans = [span for line in lines for span in spans_of(line)]
-    left = remains.examine(inked, median(span.size for span in spans), [line.region for line in lines])
+    em = median(span.size for span, _ in spans)
+    left = remains.examine(upright.gray, inked, em, [line.region for line in lines])
     for line in _read(left.strays, upright.gray, recognizer):
         if line.reading.certainty >= _SURE_STRAY and any(map(str.isalnum, line.reading.text)):
             lines.append(line)
             spans += spans_of(line)
-    unread = [region for region in left.strays if region.is_long and all(line.region is not region for line in lines)]
-    score = page_score(lines, sum(region.length for region in unread))
-    return Transcript(upright, even_out_sizes(spans), left.rules, left.pictures, score)
+    score = page_score(upright.gray, em, lines, left)
+    return Transcript(upright, styled(spans), left.rules, left.pictures, score)
 
 
 def _is_legible(line: Line) -> bool:

@@ -42,7 +42,7 @@ def read_pages(
     from docling_core.types.io import DocumentStream
 
     converter = _converter(options.ocr, options.ocr_language)
-    read = {}
+    read: dict[int, tuple[list[Element], Page]] = {}
     with pypdfium2.PdfDocument(data, password) as pdf:
         for number in numbers:
             try:
