@@ -10,6 +10,9 @@ from groundkit_core.parsing.ocr.network import Gray
 
 WHITE = 255
 _THUMBNAIL = 256
+_GRAIN = 9
+_SHADOW = 155
+"""In the thumbnail, a dark area too large to be closed by a square of this side is shade and not a picture."""
 _FAINTEST = 24
 """Grey levels by which ink differs from its paper at least. Less is grain, or print showing through."""
 _SPECK = 4
@@ -31,7 +34,7 @@ def ink_of(gray: Gray) -> Gray:
     height, width = gray.shape
     smooth = cv2.GaussianBlur(gray, (3, 3), 0.6)
     small = cv2.resize(smooth, (min(width, _THUMBNAIL), min(height, _THUMBNAIL)), interpolation=cv2.INTER_AREA)
-    paper = cv2.medianBlur(small, _THUMBNAIL // 4 + 1)
+    paper = cv2.morphologyEx(cv2.medianBlur(small, _GRAIN), cv2.MORPH_CLOSE, np.ones((_SHADOW, _SHADOW), np.uint8))
     darkness = cv2.subtract(cv2.resize(paper, (width, height)), smooth)
     threshold, _ = cv2.threshold(darkness, 0, WHITE, cv2.THRESH_OTSU)
     return cv2.threshold(darkness, max(threshold, _FAINTEST), WHITE, cv2.THRESH_BINARY)[1]

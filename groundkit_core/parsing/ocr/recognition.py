@@ -17,10 +17,10 @@ _NARROWEST = 2 * STRIP_HEIGHT
 _WIDEST = 64 * STRIP_HEIGHT
 """The model's time grows with the square of the width beyond about this, so a longer line is read in parts."""
 
-# Time is proportional to a strip's width, and Latin prose reads as well when it is narrowed to 1.7 frames a
-# character. Under 1.5, doubled letters begin to merge.
-_PITCH = 1.7 * _FRAME
-_TIGHTEST_PITCH = 1.5 * _FRAME
+# Time is proportional to a strip's width, and Latin prose reads as well when it is narrowed to 1.85 frames a
+# character. Under 1.65, doubled letters begin to merge.
+_PITCH = 1.85 * _FRAME
+_TIGHTEST_PITCH = 1.65 * _FRAME
 _GREATEST_SQUEEZE = 0.65
 _SHORTEST_PROSE = 20
 """Characters that it takes to tell a line's pitch."""

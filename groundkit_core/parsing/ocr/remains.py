@@ -47,7 +47,7 @@ def examine(gray: Gray, ink: Gray, em: float, read: Sequence[Region]) -> Remains
     """`gray` is an upright page, `ink` its mask, and `em` the size of its text in pixels."""
     written = covered(ink.shape, read)
     drawn = cv2.subtract(ink, written)
-    lines = _straight_lines(gray, em, upright=False) + _straight_lines(gray, em, upright=True)
+    lines = _straight_lines(gray, em)
     for line in lines:
         within(drawn, line)[:] = 0
     pictures = _pictures(drawn, written, em)
@@ -61,20 +61,21 @@ def examine(gray: Gray, ink: Gray, em: float, read: Sequence[Region]) -> Remains
     return Remains(rules, pictures, _strays(drawn, written, em))
 
 
-def _straight_lines(gray: Gray, em: float, upright: bool) -> list[Box]:
-    """A line is darker than what lies on both sides of it, so a hairline counts, and so does one on a shaded cell."""
-
-    def kernel(along: int, across: int) -> Gray:
-        return np.ones((along, across) if upright else (across, along), np.uint8)
-
-    contrast = cv2.morphologyEx(gray, cv2.MORPH_BLACKHAT, kernel(1, _odd(_THICKEST_RULE * em + 1)))
-    thin = cv2.dilate((contrast > _FAINTEST_RULE).astype(np.uint8), kernel(1, 3))  # A scanned line wavers.
-    length = _odd(_SHORTEST_RULE * em)
-    pieces = cv2.morphologyEx(thin, cv2.MORPH_OPEN, kernel(length, 1), borderValue=0)
-    joined = cv2.morphologyEx(pieces, cv2.MORPH_CLOSE, kernel(_odd(_THICKEST_RULE * em + 2), 1))  # Where lines cross.
-    found = marks(joined)
-    slim = found[found[:, 2 if upright else 3] <= em]
+def _straight_lines(gray: Gray, em: float) -> list[Box]:
+    level = _level_lines(gray, em, np.zeros_like(gray))
+    upright = cv2.transpose(_level_lines(cv2.transpose(gray), em, cv2.transpose(level)))
+    found = np.concatenate([marks(level), marks(upright)])
+    slim = found[found[:, 2:4].min(axis=1) <= em]
     return [(left, top, left + width, top + height) for left, top, width, height, _ in slim.tolist()]
+
+
+def _level_lines(gray: Gray, em: float, crossings: Gray) -> Gray:
+    """A line is darker than what lies on both sides of it, so a hairline counts, and so does one on a shaded cell."""
+    thickness, length = _odd(_THICKEST_RULE * em + 1), _odd(_SHORTEST_RULE * em)
+    contrast = cv2.morphologyEx(gray, cv2.MORPH_BLACKHAT, np.ones((thickness, 1), np.uint8))
+    thin = cv2.dilate((contrast > _FAINTEST_RULE).astype(np.uint8), np.ones((3, 1), np.uint8))  # Scanned lines waver.
+    pieces = cv2.morphologyEx(cv2.bitwise_or(thin, crossings), cv2.MORPH_OPEN, np.ones((1, length), np.uint8))
+    return cv2.morphologyEx(pieces, cv2.MORPH_CLOSE, np.ones((1, thickness + 2), np.uint8))
 
 
 def _centre_line(box: Box) -> Box:

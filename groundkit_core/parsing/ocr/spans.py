@@ -29,6 +29,8 @@ _RIM = STRIP_HEIGHT / 6
 """A mark centred this near the top or bottom of a strip belongs to the next line."""
 _TALLEST_GLYPH = 0.92 * STRIP_HEIGHT
 """A taller mark is the corner of a table's cell."""
+_ANGLE_STEP = 15
+"""Degrees. Labels are turned by round angles, and a short one's is measured only roughly."""
 _DUST = 4
 _SHORTEST_UNDERLINE = 3 * STRIP_HEIGHT // 2 + 1
 _BOLD = 1.3
@@ -149,4 +151,4 @@ def _placed(text: str, region: Region, along: tuple[float, float], down: tuple[f
     if region.is_level:  # The box of a line on a curled page would be several lines high.
         middle = (top + bottom) / 2
         return Span(text, left, middle - size / 2, right, middle + size / 2, size)
-    return Span(text, left, top, right, bottom, size, angle=round(region.angle) % 360)
+    return Span(text, left, top, right, bottom, size, angle=round(region.angle / _ANGLE_STEP) * _ANGLE_STEP % 360)
