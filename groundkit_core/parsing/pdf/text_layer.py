@@ -98,7 +98,7 @@ def _sheet(page: Any, file: PdfFile, turn: int = 0) -> Sheet:
             span = span_of(run, text, ranks.get(run.mcid, 0) if ranks else 0)
             sheet.spans.append(span)
             inflated += is_inflated(run, span)
-            if text.isupper() and has_false_spaces(run, text):
+            if text.isupper() and " " in text and has_false_spaces(run, text):
                 letter_spaced.append(span)
     resize_notes(sheet.spans)
     if inflated > 1:

@@ -47,7 +47,7 @@ def _could_head(block: Block) -> bool:
     text = block.text
     if len(text) > LONGEST_HEADING or len(block.lines) > MOST_LINES + (len(text) < LONGEST_HEADING / 2):
         return False
-    if block.lines[-1].refers or not _WORD.search(text) or BULLET.match(text):
+    if block.lines[-1].refers or block.lines[0].main.angle or not _WORD.search(text) or BULLET.match(text):
         return False
     return not (_NOT_A_HEADING.search(text) or CONTENTS_ENTRY.search(text) or (len(text) < 20 and iso_date(text)))
 
@@ -68,7 +68,7 @@ def _type_evidence(block: Block, body: Style, sheet: Sheet) -> float:
         evidence += 1.0
     evidence += 1.0 * (style.italic and not body.italic and not style.bold)
     evidence += 0.5 * (style.color != body.color) + 1.0 * capitals
-    return evidence + 1.0 * (0 < evidence + 1 < 3 and _underlined(block, sheet))
+    return evidence + 1.0 * (evidence < ENOUGH and _underlined(block, sheet))
 
 
 def _family(font: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from groundkit_core.parsing.document import FURNITURE, Label
 from groundkit_core.parsing.pdf.boxes import near, side_by_side
@@ -25,6 +26,8 @@ LIST_INDENT = 6.0
 FLOATS = (Label.TABLE, Label.PICTURE)
 _MONOSPACED = re.compile(r"mono(?!type)|courier|consol|menlo|typewriter|^(?:cm|sf|ec)tt|nimbusmon|lettergothic", re.I)
 _MATH_FONT = re.compile(r"math|^cm(?:mi|sy|ex)|^ms[ab]m|^(?:r?tx|px)(?:mi|sy|ex)|symbol|^mt(?:mi|sy|ex)", re.I)
+_EXHIBIT = re.compile(r"(?i:exhibit) \d[\d.-]*:?\s+[A-Z]")
+"""A caption over a table or picture, and elsewhere the heading of an attachment."""
 _RELATION = re.compile("[=≤≥≈≠∑∫∏∈]")
 _WORD = re.compile(r"[^\W\d_]{4,}")
 
@@ -166,6 +169,9 @@ def _ordinal(text: str) -> re.Match[str] | None:
 
 def attach_captions(blocks: list[Block]) -> list[Block]:
     """Move each caption next to the table or picture that it lies closest to."""
+    for block, after in pairwise(blocks):
+        if after.label in FLOATS and _EXHIBIT.match(block.text) and len(block.text) < LONGEST_CAPTION:
+            block.label = Label.CAPTION
     free = [block for block in blocks if block.label in FLOATS]
     for caption in [block for block in blocks if block.label is Label.CAPTION] if free else ():
         candidates = [block for block in free if near(block.box, caption.box, CAPTION_REACH)]
