@@ -34,12 +34,12 @@ class _Request(BaseModel):
 class SearchFilters(_Request):
     """A chunk has to meet every filter that is set, and any one value of a list."""
 
-    sources: _Values = Field([], description="Names of sources.")
-    paths: _Values = Field([], description="Files or folders, with `*`, `**` and `?`.")
-    since: _Value | None = Field(None, description="The earliest date of a document: 2025, 2025-11 or 2025-11-03.")
-    until: _Value | None = Field(None, description="The latest date of a document.")
-    metadata: dict[_Value, _Value] = Field({}, max_length=_MOST_VALUES, description="Attached keys and their values.")
-    labels: _Values | None = Field(None, description="Access labels. They narrow the caller's own, and never add.")
+    sources: _Values = Field(default=[], description="Names of sources.")
+    paths: _Values = Field(default=[], description="Files or folders, with `*`, `**` and `?`.")
+    since: _Value | None = Field(default=None, description="The earliest date: 2025, 2025-11 or 2025-11-03.")
+    until: _Value | None = Field(default=None, description="The latest date of a document.")
+    metadata: dict[_Value, _Value] = Field(default={}, max_length=_MOST_VALUES, description="Attached keys and values.")
+    labels: _Values | None = Field(default=None, description="Access labels. They only narrow the caller's.")
 
 
 class Search(_Request):
