@@ -9,6 +9,8 @@ _FLOWING = (Label.TEXT, Label.LIST_ITEM)
 _INTERRUPTIONS = (Label.FOOTNOTE, Label.CAPTION, *_CAPTIONED)
 """What a page's layout can put in the middle of a paragraph."""
 _LOOK_BACK = 20
+_LONGEST_NAME = 300
+"""Every chunk of a section carries its name. The heading itself stays whole, in the text."""
 
 
 @dataclass(slots=True)
@@ -31,7 +33,7 @@ def gather(elements: tuple[Element, ...]) -> list[Block]:
         if element.label in FURNITURE or not (element.text.strip() or element.cells or element.label in _CAPTIONED):
             continue
         if element.label in HEADINGS:
-            trail = [*(step for step in trail if step[0] < element.level), (element.level, _one_line(element.text))]
+            trail = [*(step for step in trail if step[0] < element.level), (element.level, _name(element))]
             section = tuple(name for _, name in trail)
         if beginning := _beginning_of(element, blocks):
             beginning.elements.append(element)
@@ -40,8 +42,9 @@ def gather(elements: tuple[Element, ...]) -> list[Block]:
     return _attach_captions(blocks)
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+def _name(heading: Element) -> str:
+    name = " ".join(heading.text.split())
+    return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…"
 
 
 def _beginning_of(element: Element, blocks: list[Block]) -> Block | None:

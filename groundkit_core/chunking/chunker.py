@@ -17,9 +17,10 @@ from groundkit_core.chunking.tables import table_pieces
 from groundkit_core.errors import SettingsError, SetupError
 from groundkit_core.parsing.document import HEADINGS, Label, ParsedDocument
 
-_TINY_SHARE = 8
-"""A section under an eighth of a chunk joins a neighbour."""
 _DEEPEST_INDENT = 6
+_INTRODUCED = (Label.TABLE, Label.CODE, Label.FORMULA)
+_LONGEST_LEAD_IN = 160
+"""Characters. A paragraph this short before a table, code or a formula usually says what it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,7 @@ def chunk_document(document: ParsedDocument, budget: Budget) -> Chunking:
     """Chunks that together hold all of the document's text but its running headers, each within the budget."""
     writer = _Writer(document, budget)
     pieces = list(_pieces(gather(document.elements), writer.headers, budget))
-    runs = pack(pieces, writer.headers.room, budget.limit // _TINY_SHARE)
+    runs = pack(pieces, writer.headers.room, budget.limit)
     chunks = tuple(chunk for run in runs for chunk in writer.write(run))
     if missing := missing_text(document.elements, chunks):
         raise SetupError(f"Chunking would lose {len(missing)} passages. This is a bug in groundkit; please report it.")
@@ -72,6 +73,12 @@ def _join(piece: Piece, previous: Block, block: Block) -> None:
         piece.seam = Seam.SECTION
     elif previous.label is block.label is Label.LIST_ITEM:
         piece.seam, piece.joint = Seam.LINE if block.elements[0].level else Seam.ITEM, "\n"
+    elif (
+        block.label in _INTRODUCED
+        and previous.label is Label.TEXT
+        and len(previous.elements[-1].text) <= _LONGEST_LEAD_IN
+    ):
+        piece.seam = Seam.AFTER_LEAD_IN
     elif previous.elements[-1].text.endswith(":"):
         piece.seam = Seam.ITEM
 

@@ -1,6 +1,7 @@
 """Pieces: the smallest parts that a block has to be cut into, each knowing how firmly it holds to the one before."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
@@ -16,6 +17,7 @@ class Seam(IntEnum):
     CHARACTER = auto()
     WORD = auto()
     CLAUSE = auto()
+    AFTER_LEAD_IN = auto()
     SENTENCE = auto()
     LINE = auto()
     ITEM = auto()
@@ -71,12 +73,19 @@ def cut(text: str, seam: Seam, joint: str, cuts: Cuts, room: int, budget: Budget
             yield from cut(part, seam, joint, finer, room, budget)
             seam, joint = inner_seam, gap if len(gap) <= _LONGEST_JOINT else "\n" if "\n" in gap else " "
     else:
-        text = text.strip()
-        step = max(1, room // _MOST_TOKENS_A_CHARACTER)
-        for start in range(0, len(text), step):
-            part = text[start : start + step]
+        for part in _slices(text.strip(), max(1, room // _MOST_TOKENS_A_CHARACTER)):
             yield Piece(part, budget.size(part), seam, joint)
             seam, joint = Seam.CHARACTER, ""
+
+
+def _slices(text: str, length: int) -> Iterator[str]:
+    """Up to `length` characters at a time, keeping accents and vowel signs with their letters."""
+    start = 0
+    while start < len(text):
+        ends = range(min(start + length, len(text)), start, -1)
+        end = next((at for at in ends if at == len(text) or unicodedata.category(text[at])[0] != "M"), ends[0])
+        yield text[start:end]
+        start = end
 
 
 def _parts(text: str, boundary: re.Pattern[str]) -> Iterator[tuple[str, str]]:

@@ -25,7 +25,8 @@ class _Row:
 
 def table_pieces(block: Block, room: int, budget: Budget) -> Iterator[Piece]:
     """One piece if the table fits, or else a piece a row. A row too wide for that becomes `column: value` pairs."""
-    caption = " ".join(" ".join(element.text for element in block.captions).split())
+    captions = [element for element in (*block.captions, *block.elements) if element.text.strip()]
+    caption = " ".join(" ".join(element.text for element in captions).split())
     rows = [row for element in block.elements for row in _rows(element)]
     whole = "\n".join(filter(None, [caption, *(row.line for row in rows)]))
     if not whole:
@@ -37,7 +38,7 @@ def table_pieces(block: Block, room: int, budget: Budget) -> Iterator[Piece]:
     seam = Seam.PARAGRAPH
     if caption:
         for piece in cut(caption, seam, "\n\n", PROSE, room, budget):
-            piece.elements = block.captions
+            piece.elements = captions
             yield piece
         seam = Seam.AFTER_HEADING
     joint = "\n" if caption else "\n\n"
