@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from groundkit_core.parsing.ocr.detection import Region, covered, resized
-from groundkit_core.parsing.ocr.ink import marks, within
+from groundkit_core.parsing.ocr.detection import STRIP_HEIGHT, Region, covered, resized
+from groundkit_core.parsing.ocr.ink import marks, strip_ink, within
 from groundkit_core.parsing.ocr.network import Gray
 from groundkit_core.parsing.ocr.recognition import Line
 from groundkit_core.parsing.ocr.remains import Remains
@@ -18,6 +18,11 @@ _HALVING_ERROR = 0.12
 """The share of wrong characters that halves the score. About every second word is then misspelt."""
 _UNREAD_POWER = 2
 """So the score falls under a half when three tenths of the print went unread."""
+
+# In pixels of a strip:
+_CHARACTER_REACH = 0.65 * STRIP_HEIGHT
+_LEAST_STROKE = STRIP_HEIGHT / 6
+"""Less ink in a column is a dotted leader or a rule."""
 
 # Blurred or faded print, seen from afar, is still a row of dark bands. In pixels of a view with this many to the em:
 _EM = 8
@@ -31,16 +36,31 @@ _FAINTEST_BAND = 0.15
 _UNEVEN = 0.06
 """Words make a band's darkness vary by this share of it at least. A rule or the bar of a chart is even."""
 _BANDS_IN_PRINT = 0.25
-"""A picture with this share of it in bands is a smudged paragraph."""
+_TONE_OF_PRINT = 0.85
+"""A picture is a smudged paragraph if that share of it is in bands, and it is about as light as the lines read."""
 
 
-def page_score(gray: Gray, em: float, lines: Sequence[Line], remains: Remains) -> float:
+def page_score(gray: Gray, em: float, lines: Sequence[Line], illegible: Sequence[Region], remains: Remains) -> float:
     """For an upright page with text of `em` pixels, on which at least one line was read."""
-    length = sum(line.region.length for line in lines)
+    regions = [line.region for line in lines]
+    length = sum(region.length for region in regions)
     doubt = sum((1 - line.reading.certainty) * line.region.length for line in lines) / length
     accuracy: float = 0.5 ** (_ERRORS_PER_DOUBT * doubt / _HALVING_ERROR)
-    unread = _unread_length(gray, min(1.0, _EM / em), [line.region for line in lines], remains)
-    return accuracy * (length / (length + unread)) ** _UNREAD_POWER
+    read = sum(_share_read(line) * line.region.length for line in lines)
+    given_up = sum(region.length for region in illegible if not remains.is_pictured(region))
+    overlooked = _unread_length(gray, min(1.0, _EM / em), regions, remains)
+    return accuracy * (read / (length + max(given_up, overlooked))) ** _UNREAD_POWER
+
+
+def _share_read(line: Line) -> float:
+    """The share of a line's ink that has a character near it. The model passes over a foreign script in silence."""
+    middle = strip_ink(line.strip)[STRIP_HEIGHT // 4 : -STRIP_HEIGHT // 4]
+    inked = np.flatnonzero(np.count_nonzero(middle, axis=0) >= _LEAST_STROKE)
+    if not len(inked):
+        return 1.0
+    places = np.array([c.place for c in line.reading.characters if not c.text.isspace()]) * middle.shape[1]
+    passed = np.searchsorted(places, [inked - _CHARACTER_REACH, inked + _CHARACTER_REACH])
+    return float(np.mean(passed[0] < passed[1]))
 
 
 def _unread_length(gray: Gray, scale: float, read: Sequence[Region], remains: Remains) -> float:
@@ -56,8 +76,10 @@ def _unread_length(gray: Gray, scale: float, read: Sequence[Region], remains: Re
             within(bands, (left * scale - _EM, top * scale - 2, right * scale + _EM, bottom * scale + 2))[:] = 0
     bands[:] = cv2.morphologyEx(bands, cv2.MORPH_OPEN, np.ones((3, _SHORTEST_BAND), np.uint8), borderValue=0)
     for picture in remains.pictures:
-        part = within(bands, [edge * scale for edge in picture])
-        part *= np.count_nonzero(part) > _BANDS_IN_PRINT * part.size
+        box = [edge * scale for edge in picture]
+        part, tones = within(bands, box), within(view, box)
+        if part.any() and (part.mean() < _BANDS_IN_PRINT or tones.mean() < _TONE_OF_PRINT * view[written].mean()):
+            part[:] = 0
     darkness = cv2.morphologyEx(view, cv2.MORPH_BLACKHAT, across)
     length = 0
     for left, top, width, height, _ in marks(bands).tolist():

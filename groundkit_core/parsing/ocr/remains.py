@@ -42,6 +42,9 @@ class Remains:
     strays: list[Region]
     """Marks the size of print, such as the lone digits of a table."""
 
+    def is_pictured(self, region: Region) -> bool:
+        return any(_lies_in((region.x, region.y, region.x, region.y), picture) for picture in self.pictures)
+
 
 def examine(gray: Gray, ink: Gray, em: float, read: Sequence[Region]) -> Remains:
     """`gray` is an upright page, `ink` its mask, and `em` the size of its text in pixels."""

@@ -71,7 +71,8 @@ def _attempt(gray: Gray, inked: Gray, letter: float | None, recognizer: Recogniz
         if line.reading.certainty >= _SURE_STRAY and any(map(str.isalnum, line.reading.text)):
             lines.append(line)
             spans += spans_of(line)
-    score = page_score(upright.gray, em, lines, left)
+    illegible = [line.region for line in found if not _is_legible(line)]
+    score = page_score(upright.gray, em, lines, illegible, left)
     return Transcript(upright, styled(spans), left.rules, left.pictures, score)
 
 

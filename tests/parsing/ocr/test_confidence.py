@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from tests.parsing.ocr.scanning import PROSE, read, scan, texts
 
@@ -63,3 +65,20 @@ def test_ink_without_text_scores_nothing():
     ImageDraw.Draw(image).polygon([(100, 380), (320, 60), (540, 380)], fill=70)
     sheet, score = read(image)
     assert (sheet.spans, score) == ([], 0.0)
+
+
+def test_a_script_that_the_model_passes_over_scores_poorly():
+    font = Path("/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf")
+    if not font.exists():
+        pytest.skip("needs a Cyrillic font")
+    image = scan(("",) * 2)
+    russian = "Гавань была закрыта всю зиму, потому\nчто стена обрушилась. Корабли ждали."
+    ImageDraw.Draw(image).text((20, 40), russian, "black", ImageFont.truetype(font, 26), spacing=16)
+    assert read(image)[1] < 0.5
+
+
+def test_a_striped_photograph_is_not_a_smudged_paragraph():
+    image = scan(PROSE[:1] + ("",) * 6)
+    stripes = np.repeat([[0], [200]] * 10, 12, axis=0) * np.random.default_rng(0).uniform(0.3, 1, (1, 40))
+    image.paste(Image.fromarray(stripes.astype(np.uint8)).resize((400, 240)), (120, 110))
+    assert read(image)[1] > 0.9
