@@ -20,7 +20,7 @@ from groundkit_core.gates.quality import Verdict
 from groundkit_core.parsing.document import ParsedDocument
 from groundkit_core.parsing.formats import CONTAINERS
 from groundkit_core.progress import Progress, Watcher, unwatched
-from groundkit_core.settings import DEFAULT_MAX_CONCURRENT, Source, given_settings, validate
+from groundkit_core.settings import DEFAULT_MAX_CONCURRENT, Given, Source, validate
 from groundkit_core.sources.content import identify, unsupported_reason
 from groundkit_core.sources.listing import File, discover_files
 from groundkit_core.sources.naming import name_for
@@ -62,7 +62,7 @@ class IngestionPipeline:
     """
 
     def __init__(self, *, like: str | Path | None = None, watcher: Watcher = unwatched, **settings: Any) -> None:
-        self.settings = Folder(like).settings(settings) if like else validate(given_settings(settings))
+        self.settings = Folder(like).settings(settings) if like else validate(Given.read(settings).values)
         self._watcher = watcher
 
     def ingest(self, path: str | Path) -> Ingested:

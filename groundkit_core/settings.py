@@ -4,11 +4,21 @@ import json
 import os
 import tomllib
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 
 from groundkit_core.errors import SettingsError
 from groundkit_core.parsing.options import ModelPages, ParseOptions
@@ -26,8 +36,8 @@ NOT_REMEMBERED = {"passwords", "tokens", "workers"}
 def _from_text(value: object) -> object:
     """A variable holds a list as JSON, or a single item as it is."""
     if isinstance(value, str):
-        return json.loads(value) if value.startswith(('["', "[]")) else [value]
-    return value
+        value = json.loads(value) if value.startswith(('["', "[]")) else [value]
+    return [item for item in value if item != ""] if isinstance(value, list | tuple) else value
 
 
 Patterns = Annotated[tuple[str, ...], BeforeValidator(_from_text)]
@@ -48,7 +58,7 @@ class _Strict(BaseModel):
 class Source(_Strict):
     """A folder or a single file. Its name is its key in `Settings.sources`."""
 
-    path: Path
+    path: Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
     include: Patterns = ()
     exclude: Patterns = ()
 
@@ -141,16 +151,29 @@ class Settings(_Strict):
         return ParseOptions(passwords, self.ocr, self.ocr_language, self.layout_models, self.include_hidden)
 
 
-def given_settings(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """What the user has set for this run: the settings file, then variables, then `flags`, where None is unset."""
-    variables = {
-        name.removeprefix(_PREFIX).lower(): value
-        for name, value in os.environ.items()
-        if name.startswith(_PREFIX) and name not in _NOT_SETTINGS and value
-    }
-    if url := os.environ.get("OPENAI_BASE_URL"):
-        variables.setdefault("base_url", url)
-    return overlay(_read_file(), variables, {key: value for key, value in flags.items() if value is not None})
+@dataclass(frozen=True, slots=True)
+class Given:
+    """What the user has set for this run."""
+
+    values: dict[str, Any]
+    file: str | None
+    file_keys: list[str]
+
+    @classmethod
+    def read(cls, flags: Mapping[str, Any]) -> "Given":
+        """The settings file, then variables, then `flags`, where None is unset."""
+        variables = {
+            name.removeprefix(_PREFIX).lower(): value
+            for name, value in os.environ.items()
+            if name.startswith(_PREFIX) and name not in _NOT_SETTINGS and value
+        }
+        if url := os.environ.get("OPENAI_BASE_URL"):
+            variables.setdefault("base_url", url)
+        named = os.environ.get("GROUNDKIT_SETTINGS")
+        file = Path(named or SETTINGS_FILE).resolve() if named or Path(SETTINGS_FILE).exists() else None
+        filed = _read_file(file) if file else {}
+        values = overlay(filed, variables, {key: value for key, value in flags.items() if value is not None})
+        return cls(values, str(file) if file else None, sorted(filed.keys() - {"sources"}))
 
 
 def overlay(*layers: Mapping[str, Any]) -> dict[str, Any]:
@@ -179,15 +202,11 @@ def validate(values: Mapping[str, Any]) -> Settings:
         ) from None
 
 
-def _read_file() -> dict[str, Any]:
-    named = os.environ.get("GROUNDKIT_SETTINGS")
-    file = Path(named or SETTINGS_FILE)
-    if not named and not file.exists():
-        return {}
+def _read_file(file: Path) -> dict[str, Any]:
     try:
         values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise SettingsError(f"{file} cannot be read as TOML: {error}") from None
-    for name, source in validate(values).sources.items():
-        values["sources"][name]["path"] = (file.parent / source.path.expanduser()).resolve()
+    for name in validate(values).sources:
+        values["sources"][name]["path"] = file.parent / Path(values["sources"][name]["path"]).expanduser()
     return values

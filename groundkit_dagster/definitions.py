@@ -19,6 +19,8 @@ def build_definitions(collection: str | None = None) -> dg.Definitions:
         resources={"collection": resource},
         # Parsing has child processes of its own. A process for each step would only import everything six times.
         executor=dg.in_process_executor,
+        # The UI keeps every event. The terminal shows only what went wrong.
+        loggers={"console": dg.colored_console_logger.configured({"log_level": "WARNING"})},
     )
 
 

@@ -8,6 +8,7 @@ import dagster as dg
 from groundkit_core.errors import GroundkitError, PassingError
 from groundkit_core.indexer import Pending
 from groundkit_core.indexer.discovery import TooMuchToReadError
+from groundkit_dagster.checks import confidence_of
 from groundkit_dagster.collection import BATCHES, CollectionResource
 from groundkit_dagster.jobs import ingest_batch, reconcile
 
@@ -37,7 +38,11 @@ def folder_sensor(context: dg.SensorEvaluationContext, collection: CollectionRes
 
     unfinished = context.instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
     running = {run.tags.get(_PARTITION_TAG) for run in unfinished}
-    due = (key for key in pending.batches if key not in running and _is_due(context, tags={_PARTITION_TAG: key}))
+    due = (
+        key
+        for key in pending.batches
+        if key not in running and _is_due(context, tags={_PARTITION_TAG: key}) and not _is_blocked(key, collection)
+    )
     keys = list(itertools.islice(due, _REQUESTS_A_TICK))
     # No run keys: Dagster spends one even when its run fails.
     requests = [dg.RunRequest(job_name=ingest_batch.name, partition_key=key) for key in keys]
@@ -49,8 +54,14 @@ def folder_sensor(context: dg.SensorEvaluationContext, collection: CollectionRes
     if requests:
         return dg.SensorResult(requests, dynamic_partitions_requests=[BATCHES.build_add_request(keys)])
     if waiting := set(pending.batches) - running:
-        return dg.SensorResult(skip_reason=f"{len(waiting)} batches failed. Launch them to try again at once.")
+        return dg.SensorResult(skip_reason=f"{len(waiting)} batches failed or were blocked; see their last runs.")
     return dg.SensorResult(skip_reason="Runs are under way." if unfinished else "Nothing has changed.")
+
+
+def _is_blocked(batch: str, collection: CollectionResource) -> bool:
+    """Trying again cannot lift a block by the confidence check. Mending the files or the setting does."""
+    can_block = collection.indexer().settings.max_held_share < 1
+    return can_block and confidence_of(batch, collection).severity is dg.AssetCheckSeverity.ERROR
 
 
 def _is_due(

@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from groundkit_core.cli import browse, dev, ingest, quarantine, search, stateless
+from groundkit_core.cli import browse, dev, evaluate, ingest, quarantine, search, serve, stateless
 from groundkit_core.cli.output import note
 from groundkit_core.errors import GroundkitError, SettingsError
 
@@ -27,13 +27,17 @@ def groundkit() -> None:
 
 for command in (
     ingest.ingest,
+    ingest.drop,
     search.search,
+    evaluate.evaluate,
     browse.documents,
     browse.status,
     browse.export,
     quarantine.quarantine,
     stateless.parse,
     stateless.chunk,
+    serve.serve,
+    serve.mcp,
     dev.dev,
 ):
     groundkit.add_command(command)

@@ -16,3 +16,6 @@ retention:
     purge_after_days:
       skipped: 1
       failure: 30
+
+nux:
+  enabled: false

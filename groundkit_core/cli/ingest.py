@@ -1,4 +1,4 @@
-"""`groundkit ingest`, and the summary that closes a run."""
+"""`groundkit ingest` and `drop`, and the summary that closes a run."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,6 +66,19 @@ def ingest(
     return code or (_NEEDS_ATTENTION if strict and (summary.held or summary.partial or summary.quarantined) else 0)
 
 
+@click.command()
+@click.argument("name")
+@options.collection
+def drop(name: str, collection: Path | None) -> None:
+    """Take a source out of the collection. NAME is as `status` shows it; its files are not touched."""
+    from groundkit_core.indexer import Indexer
+
+    indexer = Indexer(collection)
+    say(f"Removed {counted(indexer.drop_source(name).removed, 'document')}.")
+    if name in indexer.settings.sources:
+        note(f"The settings file still lists `{name}`, so the next run would bring it back.")
+
+
 def report(indexer: "Indexer", summary: "Summary", sources: list[str], as_json: bool) -> int:
     """Write the summary, and return the exit code: 1 if a passing fault kept the run from finishing."""
     if as_json:
@@ -110,5 +123,5 @@ def _mention_missing_sources(indexer: "Indexer") -> None:
         if not source.path.exists():
             note(
                 f"Source `{name}` is no longer at {source.path}, and its documents are still served. "
-                "`groundkit ingest --confirm-deletes` removes them."
+                f"`groundkit drop {name}` removes them."
             )

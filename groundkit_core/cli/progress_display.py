@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _QUIET_S = 0.5
 """A run that ends sooner shows nothing, and loads nothing to show it with."""
 _LOG_EVERY_S = 10
-_UNITS = {"fingerprint": "files", "embed": "chunks"}
+_UNITS = {"fingerprint": "files", "unpack": "files", "embed": "chunks", "evaluate": "questions"}
 
 
 class ProgressDisplay:

@@ -10,11 +10,13 @@ from typing import Any, BinaryIO
 from filelock import BaseFileLock, FileLock
 
 from groundkit_core.errors import SetupError
-from groundkit_core.settings import NOT_REMEMBERED, Settings, given_settings, overlay, validate
+from groundkit_core.settings import NOT_REMEMBERED, Given, Settings, Source, overlay, validate
 from groundkit_core.sources.listing import COLLECTION_MARKER
 
 FORMAT_VERSION = 1
 DEFAULT_COLLECTION = ".groundkit"
+
+Sources = dict[str, Source]
 
 
 class Folder:
@@ -22,6 +24,8 @@ class Folder:
 
     def __init__(self, path: str | Path | None = None) -> None:
         self.path = Path(path or os.environ.get("GROUNDKIT_COLLECTION") or DEFAULT_COLLECTION).expanduser().resolve()
+        self.uploads = self.path / "uploads"
+        """The one source within a collection, which `groundkit serve` manages."""
         self._marker = self.path / COLLECTION_MARKER
 
     def exists(self) -> bool:
@@ -41,21 +45,24 @@ class Folder:
 
     def settings(self, flags: Mapping[str, Any]) -> Settings:
         """Those remembered, overruled by the settings file, variables and `flags`."""
-        return validate(overlay(self._read().get("settings", {}), given_settings(flags)))
+        return validate(_layered(self._read(), Given.read(flags)))
 
-    def remember(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> Settings:
-        """Apply `change` to the remembered settings and store the result, making the collection if need be.
+    def remember(self, flags: Mapping[str, Any], change: Callable[[Sources], Sources] = dict) -> Settings:
+        """Store the settings, with any `change` to the sources, making the collection if need be.
 
         Defaults are stored too, so that a release with other defaults never embeds a collection again.
         """
         self._make()
         with self.lock("settings"):
-            stored = self._read()
-            settings = validate(change(stored.get("settings", {})))
+            stored, given = self._read(), Given.read(flags)
+            settings = validate(_layered(stored, given))
+            settings = settings.model_copy(update={"sources": change(settings.sources)})
             updated = {
                 "format_version": FORMAT_VERSION,
                 "id": stored.get("id") or uuid.uuid4().hex,
+                "uploads": str(self.uploads),
                 "settings": settings.model_dump(mode="json", exclude=NOT_REMEMBERED),
+                "from_files": stored.get("from_files", {}) | ({given.file: given.file_keys} if given.file else {}),
             }
             if updated != stored:
                 write_whole(self._marker, lambda file: file.write(json.dumps(updated, indent=2).encode()))
@@ -88,7 +95,16 @@ class Folder:
                 f"{self.path} has format version {stored['format_version']}, and this groundkit reads up to "
                 f"{FORMAT_VERSION}. Upgrade groundkit."
             )
+        for source in stored["settings"]["sources"].values():
+            if source["path"] == stored.get("uploads"):  # They go along when the collection is moved or copied.
+                source["path"] = str(self.uploads)
         return stored
+
+
+def _layered(stored: dict[str, Any], given: Given) -> dict[str, Any]:
+    """A key that has been taken out of the settings file goes back to its default."""
+    filed = stored.get("from_files", {}).get(given.file, ())
+    return overlay({key: value for key, value in stored.get("settings", {}).items() if key not in filed}, given.values)
 
 
 def write_whole(path: Path, write: Callable[[BinaryIO], object]) -> None:

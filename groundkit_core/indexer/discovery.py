@@ -45,7 +45,9 @@ class Discovery:
             if not self.confirm_deletes:
                 digests = {document.digest for found in after.values() for document in found.values()}
                 for name in sources:
-                    check_losses(self.run.settings.sources[name].path, before[name], after[name], digests)
+                    # An upload goes only when someone asks for that.
+                    if (root := self.run.settings.sources[name].path) != self.run.folder.uploads:
+                        check_losses(root, before[name], after[name], digests)
             with self.run.manifest.transaction() as manifest:
                 for name in sources:
                     manifest.delete_paths("documents", name, before[name].keys() - after[name].keys())
@@ -80,6 +82,13 @@ class Discovery:
         if prefixes := tuple(unseen):
             _add(found, [self.run.keys.applied_to(d) for path, d in known.items() if path.startswith(prefixes)])
 
+        # Moving a file makes it look fresh. Until its new place has been read, the old one is not taken for deleted.
+        if unsettled := {document.size for document in found.values() if not (document.digest or document.obstacle)}:
+            moving = {
+                d.file for d in known.values() if d.member is None and d.size in unsettled and d.path not in found
+            }
+            _add(found, [document for document in known.values() if document.digest and document.file in moving])
+
         attacher = Attacher(self.run.settings.attach, source)
         for path, document in found.items():
             if (attributes := attacher.attributes(path)) != document.attributes:
@@ -105,8 +114,10 @@ class Discovery:
                 found[file.path] = old
             elif not (self.glance and is_fresh(file.stat)):
                 unread.append(file)
+            elif old:
+                found[file.path] = old
             else:
-                found[file.path] = old or Document(source, file.path, "")  # Pending, until it has settled.
+                found[file.path] = Document(source, file.path, "", size=file.stat.st_size)  # Pending till it settles.
         total, done = sum(file.stat.st_size + 1 for file in unread), 0
         if self.glance and (total > _GLANCE_BYTES or len(unread) > _GLANCE_FILES):
             raise TooMuchToReadError(f"{len(unread):,} files of `{source}` have to be read")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from groundkit_core.collection import batches, documents, publication, quarantine
 from groundkit_core.collection.binding import stored_binding
-from groundkit_core.collection.folder import Folder
+from groundkit_core.collection.folder import Folder, Sources
 from groundkit_core.collection.manifest import Manifest
 from groundkit_core.embedding.model import Model
 from groundkit_core.errors import SettingsError, SetupError
@@ -19,7 +19,7 @@ from groundkit_core.indexer.run import Run
 from groundkit_core.indexer.stages import Stage
 from groundkit_core.indexer.summary import Summary, summarize
 from groundkit_core.progress import Watcher, unwatched
-from groundkit_core.settings import Settings, given_settings, overlay, validate
+from groundkit_core.settings import Settings, Source, overlay
 from groundkit_core.sources.naming import name_for
 
 if TYPE_CHECKING:
@@ -49,7 +49,8 @@ class Indexer:
     """
 
     def __init__(self, collection: str | Path | None = None, *, watcher: Watcher = unwatched, **settings: Any) -> None:
-        self._folder, self._watcher, self._flags = Folder(collection), watcher, settings
+        self._folder, self._watcher, self._given = Folder(collection), watcher, settings
+        self._added: Sources = {}
         Model.of(self.settings)
 
     @property
@@ -79,21 +80,32 @@ class Indexer:
         location = Path(path).expanduser().resolve()
         if not location.exists() and all(source.path != location for source in self.settings.sources.values()):
             raise SetupError(f"{path} does not exist.")
-        if location.is_relative_to(self.collection):
+        if location.is_relative_to(self.collection) and location != self._folder.uploads:
             raise SettingsError(f"{path} is within the collection. Give the collection a folder of its own with -c.")
-        chosen = []
+        patterns = {"include": include, "exclude": exclude}
+        given = {key: value for key, value in patterns.items() if value is not None}
 
-        def add(values: dict[str, Any]) -> dict[str, Any]:
-            known = validate(values).sources
-            chosen.append(name or name_for(location, known))
-            earlier = known[chosen[0]].model_dump() if chosen[0] in known else {}
-            patterns = {"include": include, "exclude": exclude}
-            given = {key: value and list(filter(None, value)) for key, value in patterns.items() if value is not None}
-            return overlay(values, {"sources": {chosen[0]: earlier | given | {"path": location}}})
+        def add(known: Sources) -> Sources:
+            nonlocal name
+            name = name or name_for(location, known)
+            earlier = known[name].model_dump() if name in known else {}
+            return known | {name: Source.model_validate(earlier | given | {"path": location})}
 
         self._check_binding()
-        self._folder.remember(lambda remembered: add(overlay(remembered, given_settings(self._flags))))
-        return chosen[0]
+        sources = self._folder.remember(self._flags, add).sources
+        self._added[str(name)] = sources[str(name)]
+        return str(name)
+
+    def drop_source(self, name: str) -> Summary:
+        """Take a source's documents out of the collection, and forget it. Its results stay cached."""
+        self._folder.require()
+        with self._run("drop") as (run, since):
+            names = _select(run, [name])
+            with run.folder.lock("discovery"), run.manifest.transaction() as manifest:
+                manifest.rows("DELETE FROM documents WHERE source = ?", name)
+                self._forget(names)
+            publishing.publish(run)
+            return summarize(run, names, since)
 
     def remember_settings(self) -> Settings:
         """Store the settings now, as every run does when it starts."""
@@ -116,19 +128,19 @@ class Indexer:
                 raise
             publishing.publish(run)
             if confirm_deletes:
-                self._forget_missing(names)
+                self._forget([name for name in names if not run.settings.sources[name].path.exists()])
             return summarize(run, names, since)
 
-    def discover(self, *, confirm_deletes: bool = False, glance: bool = False) -> Pending:
-        """List every source, and put the content that lacks a result into batches.
+    def discover(self, *, sources: Sequence[str] = (), confirm_deletes: bool = False, glance: bool = False) -> Pending:
+        """List the named `sources` or all, and put the content that lacks a result into batches.
 
         With `glance` it returns within seconds or raises `PassingError`, and leaves files that are being written.
         """
         with self._run(None if glance else "discover") as (run, _):
-            names = _select(run, [])
+            names = _select(run, sources)
             Discovery(run, confirm_deletes, glance).update(names)
             if confirm_deletes:
-                self._forget_missing(names)
+                self._forget([name for name in names if not run.settings.sources[name].path.exists()])
             with run.manifest.transaction() as manifest:
                 batches.assign(manifest)
                 waiting = tuple(batches.waiting(manifest, names))
@@ -185,12 +197,14 @@ class Indexer:
             _advance(run, names, stage, batch)
             return summarize(run, names, since, batch)
 
-    def _forget_missing(self, names: list[str]) -> None:
-        def keep_present(values: dict[str, Any]) -> dict[str, Any]:
-            sources = values["sources"].items()
-            return values | {"sources": {n: s for n, s in sources if n not in names or Path(s["path"]).exists()}}
+    @property
+    def _flags(self) -> dict[str, Any]:
+        """Sources added through this object outrank the settings file, as any other argument does."""
+        return overlay(self._given, {"sources": self._added})
 
-        self._folder.remember(keep_present)
+    def _forget(self, names: list[str]) -> None:
+        self._added = {name: source for name, source in self._added.items() if name not in names}
+        self._folder.remember(self._flags, lambda known: {n: source for n, source in known.items() if n not in names})
 
     def _check_binding(self) -> int:
         """Raise before anything is remembered if the settings name another model. Returns the revision."""
@@ -205,7 +219,7 @@ class Indexer:
         if not (self._folder.exists() or self.settings.sources):
             raise SettingsError("There is no source yet. Name a folder or a file, as in `groundkit ingest docs`.")
         revision = self._check_binding()
-        return self._folder.remember(lambda remembered: overlay(remembered, given_settings(self._flags))), revision
+        return self._folder.remember(self._flags), revision
 
     @contextlib.contextmanager
     def _run(self, operation: str | None) -> Iterator[tuple[Run, int]]:

@@ -6,8 +6,9 @@ from functools import cached_property
 from groundkit_core import chunking
 from groundkit_core.collection.documents import Document
 from groundkit_core.collection.folder import Folder
+from groundkit_core.collection.quarantine import Failure
 from groundkit_core.embedding.model import Model
-from groundkit_core.errors import Lack
+from groundkit_core.errors import DocumentError, Lack
 from groundkit_core.fingerprint import fingerprint
 from groundkit_core.gates import quality
 from groundkit_core.parsing import formats
@@ -36,8 +37,10 @@ class Keys:
             return document
         return document._replace(parse_key=parse_key, chunk_key=chunk_key)
 
-    def unpacking(self, container: Document) -> str:
-        return f"{container.digest}:{fingerprint(container.parse_key, formats.VERSION, self._passwords)}"
+    def unpacking(self, container: Document, locked: bool = False) -> str:
+        """Only a result with locked parts depends on the passwords: what was opened once stays open without them."""
+        passwords = [self._passwords] if locked else []
+        return f"{container.digest}:{fingerprint(container.parse_key, formats.VERSION, passwords)}"
 
     def versions(self) -> dict[str, str]:
         """Each stage's own settings and code, without its input."""
@@ -48,6 +51,9 @@ class Keys:
             "embed": fingerprint(self.model.identity),
             "publish": fingerprint(self._settings.language),
         }
+
+    def failure(self, key: str, stage: str, error: DocumentError) -> Failure:
+        return Failure(key, stage, str(error), error.lacks, error.lacks and self.state_of(error.lacks))
 
     def state_of(self, lack: Lack) -> str | None:
         """Something that changes when what a document lacked does. None while there is none of it."""

@@ -81,8 +81,7 @@ class Preparing:
     def _failure(self, work: Work, error: DocumentError) -> quarantine.Failure:
         self._run.counts[work.document.source, "failed"] += 1
         key, stage = (work.chunk_key, "chunk") if work.parsed_file else (work.parse_key, "parse")
-        had = error.lacks and self._run.keys.state_of(error.lacks)
-        return quarantine.Failure(key, stage, str(error), error.lacks, had)
+        return self._run.keys.failure(key, stage, error)
 
     def _store(
         self, parsed: dict[str, Result], chunked: dict[str, Result], failures: list[quarantine.Failure]

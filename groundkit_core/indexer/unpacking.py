@@ -9,40 +9,41 @@ from groundkit_core.collection.documents import Document, Obstacle
 from groundkit_core.collection.manifest import AMONG
 from groundkit_core.errors import DocumentError, PassingError
 from groundkit_core.indexer.run import Run
+from groundkit_core.progress import Progress
 from groundkit_core.sources.content import unsupported_reason
 from groundkit_core.sources.origin import Origin, Part, list_parts
 
 
 def parts_of(run: Run, containers: Sequence[Document]) -> Iterator[tuple[Document, list[Document] | None]]:
     """Each container with its parts, or with None if it changed meanwhile. One that is damaged is quarantined."""
-    keyed = [(run.keys.unpacking(container), container) for container in containers]
+    keyed = [(run.keys.unpacking(c), run.keys.unpacking(c, locked=True), c) for c in containers]
     known: dict[str, list[Part]] = defaultdict(list)
     with run.manifest.transaction() as manifest:
-        for key, member, *rest in manifest.rows(f"FROM parts WHERE key IN {AMONG}", {key for key, _ in keyed}):
+        wanted = {key for *keys, _ in keyed for key in keys}
+        for key, member, *rest in manifest.rows(f"FROM parts WHERE key IN {AMONG}", wanted):
             known[key] += [] if member is None else [Part(member, *rest)]
-    if new := {key: container for key, container in keyed if key not in known}:
-        known |= _unpack(run, new)
-    for key, container in keyed:
-        yield container, [_document(container, part) for part in known[key]] if key in known else None
+    if new := {key: container for key, locked, container in keyed if key not in known and locked not in known}:
+        known |= _unpack(run, list(new.values()))
+    for key, locked, container in keyed:
+        parts = known.get(key, known.get(locked))
+        yield container, None if parts is None else [_document(container, part) for part in parts]
 
 
-def _unpack(run: Run, containers: dict[str, Document]) -> dict[str, list[Part]]:
-    options = run.settings.parse_options
-    futures = {
-        key: run.pool.submit(list_parts, Origin(run.location(c), str(c.digest), str(c.format)), options)
-        for key, c in containers.items()
-    }
+def _unpack(run: Run, containers: list[Document]) -> dict[str, list[Part]]:
+    origins = (Origin(run.location(c), str(c.digest), str(c.format)) for c in containers)
+    futures = [run.pool.submit(list_parts, origin, run.settings.parse_options) for origin in origins]
     unpacked: dict[str, list[Part]] = {}
     failures = []
-    for key, future in futures.items():
+    for count, (container, future) in enumerate(zip(containers, futures, strict=True), 1):
         try:
-            unpacked[key] = future.result()
+            parts = future.result()
+            unpacked[run.keys.unpacking(container, locked=any(part.lacks for part in parts))] = parts
         except PassingError as fault:
             run.faults.append(str(fault))
         except DocumentError as error:
-            unpacked[key] = []
-            had = error.lacks and run.keys.state_of(error.lacks)
-            failures.append(quarantine.Failure(str(containers[key].parse_key), "unpack", str(error), error.lacks, had))
+            unpacked[run.keys.unpacking(container, locked=bool(error.lacks))] = []
+            failures.append(run.keys.failure(str(container.parse_key), "unpack", error))
+        run.watcher(Progress("unpack", count, len(containers), count / len(containers)))
     rows = [{"key": key, **dataclasses.asdict(part)} for key, parts in unpacked.items() for part in parts]
     with run.manifest.transaction() as manifest:
         manifest.insert("parts", rows + [{"key": key} for key, parts in unpacked.items() if not parts])

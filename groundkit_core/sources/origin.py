@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from groundkit_core.errors import DocumentError, GroundkitError, SetupError
+from groundkit_core.errors import DocumentError, GroundkitError, Lack, SetupError
 from groundkit_core.parsing.document import ParsedDocument
-from groundkit_core.parsing.formats import resolve_format
+from groundkit_core.parsing.formats import CONTAINERS, resolve_format
 from groundkit_core.parsing.options import ParseOptions
 from groundkit_core.parsing.registry import parse_bytes
 from groundkit_core.sources.content import FileChangedError, digest_of, signature
+
+if TYPE_CHECKING:
+    from groundkit_core.parsing.containers import Member
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +38,7 @@ class Part:
     digest: str | None
     format: str | None
     problem: str | None
+    lacks: Lack | None
 
 
 def parse_origin(origin: Origin, options: ParseOptions) -> ParsedDocument:
@@ -45,10 +50,12 @@ def list_parts(container: Origin, options: ParseOptions) -> list[Part]:
     from groundkit_core.parsing.containers import unpack
 
     with _blaming_the_document(container.format):
-        return [
-            Part(m.path, len(m.data), digest_of(m.data) if m.format and not m.problem else None, m.format, m.problem)
-            for m in unpack(_read(container, options), container.format, options)
-        ]
+        return [_part(member) for member in unpack(_read(container, options), container.format, options)]
+
+
+def _part(member: "Member") -> Part:
+    digest = digest_of(member.data) if member.format and not member.problem else None
+    return Part(member.path, len(member.data), digest, member.format, member.problem, member.lacks)
 
 
 def _read(origin: Origin, options: ParseOptions) -> bytes:
@@ -57,24 +64,28 @@ def _read(origin: Origin, options: ParseOptions) -> bytes:
         if origin.member is None:
             data = path.read_bytes()
         else:
-            data = _members(path, signature(path.stat()), options).get(origin.member, b"")
+            member = _members(path, signature(path.stat()), options).get(origin.member)
+            if member and member.lacks:  # It was listed by a run that had the password.
+                raise DocumentError(str(member.problem), member.lacks)
+            data = member.data if member else None
     except OSError as error:
         raise FileChangedError(f"{path} could not be read again: {error.strerror}") from None
-    if digest_of(data) != origin.digest:
+    if data is None or digest_of(data) != origin.digest:
         raise FileChangedError(f"{path} changed while it was being read")
     return data
 
 
 @functools.lru_cache(maxsize=1)
-def _members(path: Path, signature: str, options: ParseOptions) -> dict[str, bytes]:
+def _members(path: Path, signature: str, options: ParseOptions) -> dict[str, "Member"]:
     """Parts are parsed in path order, so keeping the last container spares unpacking it for each of them."""
     from groundkit_core.parsing.containers import unpack
 
     data = path.read_bytes()
-    try:
-        return {m.path: m.data for m in unpack(data, resolve_format(path.name, BytesIO(data)) or "", options)}
-    except (DocumentError, KeyError, AttributeError):  # It could be unpacked when it was listed.
-        return {}
+    format = resolve_format(path.name, BytesIO(data))
+    with contextlib.suppress(DocumentError):  # It could be unpacked when it was listed, so it has changed.
+        if format in CONTAINERS:
+            return {member.path: member for member in unpack(data, format, options)}
+    return {}
 
 
 @contextlib.contextmanager

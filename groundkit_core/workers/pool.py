@@ -31,6 +31,10 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_N
 _SECRETS = ("OPENAI_API_KEY", "GROUNDKIT_PASSWORDS", "GROUNDKIT_TOKEN")
 
 
+class _DiedError(DocumentError):
+    """The child ended without being told to."""
+
+
 class _Child:
     def __init__(self) -> None:
         inherited = {name: value for name, value in os.environ.items() if name not in _SECRETS}
@@ -91,7 +95,7 @@ class _Child:
 
     def _cause_of_death(self) -> Exception:
         if self._started:
-            return DocumentError("the parser crashed on this file, which is probably damaged; save or export it again")
+            return _DiedError("the parser crashed on this file, which is probably damaged; save or export it again")
         self._log.seek(0)
         return SetupError(f"A worker process could not start: {self._log.read()[-1000:].decode(errors='replace')}")
 
@@ -116,7 +120,7 @@ class WorkerPool:
         return cls(settings.workers, settings.parse_timeout, settings.parse_memory_mb)
 
     def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
-        return self._threads.submit(lambda: self._own_child().call(function, arguments))
+        return self._threads.submit(self._call, function, arguments)
 
     def close(self) -> None:
         """Drop the calls that wait, and kill those under way."""
@@ -134,6 +138,12 @@ class WorkerPool:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _call(self, function: Callable[..., T], arguments: tuple[object, ...]) -> T:
+        try:
+            return self._own_child().call(function, arguments)
+        except _DiedError:  # The system, or what an earlier document left behind, may be to blame.
+            return self._own_child().call(function, arguments)
 
     def _own_child(self) -> _Child:
         with self._lock:

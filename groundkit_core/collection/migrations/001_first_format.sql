@@ -20,7 +20,7 @@ CREATE TABLE documents (
 );
 
 -- What containers hold. One without parts has a single row whose member is NULL.
-CREATE TABLE parts (key TEXT NOT NULL, member TEXT, size BIGINT, digest TEXT, format TEXT, problem TEXT);
+CREATE TABLE parts (key TEXT NOT NULL, member TEXT, size BIGINT, digest TEXT, format TEXT, problem TEXT, lacks TEXT);
 
 CREATE TABLE parses (
     key TEXT NOT NULL,
