@@ -1,6 +1,7 @@
 """`groundkit serve` and `groundkit mcp`."""
 
 import contextlib
+import signal
 from pathlib import Path
 
 import click
@@ -41,5 +42,7 @@ def mcp(collection: Path | None, labels: tuple[str, ...]) -> None:
     from groundkit_core.service.mcp_server import create_server
     from groundkit_core.service.reader import Reader
 
-    with contextlib.suppress(KeyboardInterrupt):
-        create_server(Reader(collection), Access(labels=labels or None)).run()
+    # There is nothing to save, and an exception would wait for the thread that reads standard input.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_DFL)
+    create_server(Reader(collection), Access(labels=labels or None)).run()

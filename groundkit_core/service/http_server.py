@@ -93,6 +93,9 @@ def _refused(request: Request, refusal: RefusalError) -> Response:
 
 def _malformed(request: Request, error: RequestValidationError) -> Response:
     """As FastAPI's own, but without echoing the input, which can be long or impossible to write as JSON."""
+    if isinstance(error.body, bytes):
+        advice = "Send the body as JSON, with `Content-Type: application/json`."
+        return JSONResponse({"detail": advice}, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
     problems = [{key: problem[key] for key in ("type", "loc", "msg")} for problem in error.errors()]
     return JSONResponse({"detail": problems}, HTTPStatus.UNPROCESSABLE_ENTITY)
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from groundkit_core.chunking.chunk import Region
 from groundkit_core.retrieval.catalog import DocumentRecord
@@ -12,6 +12,7 @@ from groundkit_core.retrieval.search import MAX_NEIGHBOURS, MAX_QUERY_CHARACTERS
 MAX_RESULTS = 100
 MAX_PAGE = 1000
 _MOST_VALUES = 50
+_MOST_PATH_CHARACTERS = 4000
 
 _Value = Annotated[str, Field(max_length=500)]
 _Values = Annotated[list[_Value], Field(max_length=_MOST_VALUES)]
@@ -40,6 +41,13 @@ class SearchFilters(_Request):
     until: _Value | None = Field(default=None, description="The latest date of a document.")
     metadata: dict[_Value, _Value] = Field(default={}, max_length=_MOST_VALUES, description="Attached keys and values.")
     labels: _Values | None = Field(default=None, description="Access labels. They only narrow the caller's.")
+
+    @field_validator("paths")
+    @classmethod
+    def _fit_one_expression(cls, paths: list[str]) -> list[str]:
+        if sum(map(len, paths)) > _MOST_PATH_CHARACTERS:
+            raise ValueError(f"paths may have {_MOST_PATH_CHARACTERS:,} characters in all")
+        return paths
 
 
 class Search(_Request):

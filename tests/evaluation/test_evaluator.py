@@ -6,6 +6,8 @@ import pytest
 from groundkit_core import Catalog, Indexer, Searcher
 from groundkit_core.errors import SettingsError
 from groundkit_core.evaluation.evaluator import evaluate
+from groundkit_core.evaluation.evidence import locate
+from groundkit_core.evaluation.losses import Tracer
 from groundkit_core.evaluation.questions import Question
 from tests.fake_openai import error
 from tests.parsing.pdf import printing
@@ -74,6 +76,25 @@ def test_each_miss_is_traced_to_its_stage(api, docs):
     for (stage, words), (lost_at, reason) in zip(expected.values(), losses(*expected), strict=True):
         assert lost_at == stage
         assert words is None or words in reason
+
+
+def test_parsed_text_that_no_chunk_holds_was_furniture_or_held_or_lost_in_chunking(api, docs):
+    def page(text):
+        def draw(canvas):
+            printing.write(canvas, "Estuary Board annual digest", y=25, size=8)
+            printing.write(canvas, text, y=150)
+
+        return draw
+
+    write(docs, {"digest.pdf": printing.printed(*(page(prose(seed)) for seed in range(4)))})
+    write(docs, {"garbled.txt": "Kelp harvest " + "\ufffd\ufffd\ufffd " * 100})
+    Indexer().sync(docs)
+    furniture, held = losses(Question("a", "digest.pdf", "annual digest"), Question("a", None, "kelp harvest"))
+    assert furniture == ("parsing", "the evidence was read as a page's header or footer")
+    assert (held[0], held[1].split(":")[0]) == ("gate", "garbled.txt")
+    # The coverage check lets no real chunker lose text, so the tracer is asked about text that has a chunk.
+    (evidence,) = locate([Question("a", "digest.pdf", prose(2))], Catalog())
+    assert Tracer(Catalog()).loss(evidence).stage == "chunking"
 
 
 def test_text_that_the_embedder_refuses_is_lost_in_chunking(api, docs):

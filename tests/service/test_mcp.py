@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import anyio
 import pytest
@@ -59,3 +60,12 @@ def test_a_label_limits_every_tool_for_a_client_of_the_older_protocol(site):
         assert (await call("status"))["sources"] == {"docs": {"indexed": 3}}
 
     converse(site, ["--label", "hr"], conversation, mode="legacy")
+
+
+def test_a_signal_ends_it_while_its_input_is_open(site):
+    with subprocess.Popen([*COMMAND, "mcp"], cwd=site.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        assert b'"id":1' in server.stdout.readline()
+        server.terminate()
+        server.wait(10)

@@ -108,7 +108,12 @@ def test_a_bad_search_is_refused(admin, body):
 
 def test_a_query_and_the_longest_filters_are_only_text(admin):
     assert admin.search('"leave" AND (x OR \' \\ * \0')
-    assert admin.search("leave", filters={"paths": [f"{n}" + "?é*" * 60 for n in range(50)]}) == []
+    assert admin.search("leave", filters={"paths": [f"{n}" + "?" * 499 for n in range(8)]}) == []
+    assert admin.post("/search", json={"query": "a", "filters": {"paths": ["?" * 500] * 9}}).status_code == 422
+
+
+def test_json_under_another_type_gets_advice(admin):
+    assert "Content-Type" in admin.post("/search", content='{"query": "leave"}').json()["detail"]
 
 
 def test_a_search_body_is_limited_even_without_a_length(admin):
