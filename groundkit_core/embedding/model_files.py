@@ -9,7 +9,9 @@ from groundkit_core.embedding.model import Model
 from groundkit_core.errors import SetupError
 from groundkit_core.settings import DEFAULT_LOCAL_MODEL, Settings
 
-_DEFAULT_FILE = "onnx/model.onnx"
+_USUAL_FILE = "onnx/model.onnx"
+_DEFAULT_FILE = "onnx/model_quantized.onnx"
+"""With 8-bit weights, the default model is 1.6 times as fast, a quarter of the download, and retrieves as well."""
 _DEFAULT_LIMIT = 256
 """The default model was trained on this many tokens. Its ONNX repository says neither this nor how it pools."""
 _DECLARATIONS = (
@@ -38,8 +40,9 @@ class LocalModel:
 def locate(settings: Settings) -> LocalModel:
     """Settings overrule what the model declares in sentence-transformers' files. What neither says is an error."""
     name = Model.of(settings).name
-    weights = settings.model_file or ("model.onnx" if Path(name, "model.onnx").is_file() else _DEFAULT_FILE)
     is_default = name == DEFAULT_LOCAL_MODEL
+    usual = "model.onnx" if Path(name).is_absolute() and Path(name, "model.onnx").is_file() else _USUAL_FILE
+    weights = settings.model_file or (_DEFAULT_FILE if is_default else usual)
     folder = fetch(name, (weights, "tokenizer.json"), () if is_default else (f"{weights}?data", *_DECLARATIONS))
 
     def declared(file: str) -> Any:

@@ -1,22 +1,86 @@
-"""Combining keyword and dense scores.
+"""Ordering the candidates that the keyword and vector indices found.
 
 Rank fusion throws away how far ahead a result is, and so lets a list with no good answer outvote one that has found
-it. Scores keep that, once each is put on the scale of its own list.
+it. Here every candidate is scored on both sides, and the scores are added up. `benchmarks/retrieval.py` shows what
+each term is worth.
 """
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
-KEYWORD_WEIGHT = 0.6
+from groundkit_core.retrieval.wording import compare_wording
+from groundkit_core.sinks.keywords import Analyser
+
+DENSE_WEIGHT = 1.0
+KEYWORD_WEIGHT = 1.25
+_STRONG_MATCH = 60
+"""The BM25 that earns the whole keyword weight. A few matched words are weaker evidence than many, and earn less."""
+SENTENCE_WEIGHT = 0.4
+PHRASE_WEIGHT = 0.35
+OPENING_WEIGHT = 0.15
+"""A document tends to state its main points first."""
+SAME_PAGE_PENALTY = 0.05
+"""For each better result on a candidate's page: another page is more likely to add something."""
+_OPENING_CHUNKS = 5
 
 
-def fuse(keyword: Mapping[int, float], dense: Mapping[int, float]) -> dict[int, float]:
-    """A weighted mean of the two, each scaled so that its best candidate has 1 and its last, or an absent one, 0."""
-    words, meaning = _scaled(keyword), _scaled(dense)
-    return {
-        row: KEYWORD_WEIGHT * words.get(row, 0) + (1 - KEYWORD_WEIGHT) * meaning.get(row, 0) for row in words | meaning
-    }
+class Candidate(NamedTuple):
+    row: int
+    keyword: float
+    """BM25."""
+    dense: float
+    """The cosine, or 0 in a keyword search."""
+    text: str
+    document: str
+    ordinal: int
+    page: int | None
 
 
-def _scaled(scores: Mapping[int, float]) -> dict[int, float]:
-    low, high = min(scores.values(), default=0), max(scores.values(), default=0)
-    return {row: (score - low) / (high - low) if high > low else 1 for row, score in scores.items()}
+Ranking = list[tuple[int, float]]
+"""Rows with their scores, best first."""
+
+
+def rank(candidates: Sequence[Candidate], words: str | None, analyser: Analyser) -> Ranking:
+    """Of candidates with the same text, only the best stays. Without `words`, the cosine alone decides."""
+    if words is None:
+        return [(each.row, score) for score, each in _distinct([(each.dense, each) for each in candidates])]
+    strong = max([_STRONG_MATCH, *(each.keyword for each in candidates)])
+    found = _distinct(
+        [(KEYWORD_WEIGHT * each.keyword / strong + DENSE_WEIGHT * each.dense, each) for each in candidates]
+    )
+    wordings = compare_wording(words, [each.text for _, each in found], analyser)
+    scored = [
+        (score + SENTENCE_WEIGHT * sentence + PHRASE_WEIGHT * phrases + OPENING_WEIGHT * _opening(each), each)
+        for (score, each), (sentence, phrases) in zip(found, wordings, strict=True)
+    ]
+    return [(each.row, score) for score, each in _spread(scored)]
+
+
+_Scored = list[tuple[float, Candidate]]
+
+
+def _opening(candidate: Candidate) -> float:
+    return _OPENING_CHUNKS / (_OPENING_CHUNKS + candidate.ordinal)
+
+
+def _best_first(scored: _Scored) -> _Scored:
+    """Ties are broken by what a rebuilt index would keep."""
+    return sorted(scored, key=lambda entry: (-entry[0], entry[1].document, entry[1].ordinal))
+
+
+def _distinct(scored: _Scored) -> _Scored:
+    best: dict[str, tuple[float, Candidate]] = {}
+    for score, candidate in _best_first(scored):
+        best.setdefault(candidate.text, (score, candidate))
+    return list(best.values())
+
+
+def _spread(scored: _Scored) -> _Scored:
+    above: Counter[tuple[str, int | None]] = Counter()
+    spread = []
+    for score, candidate in _best_first(scored):
+        place = candidate.document, candidate.page
+        spread.append((score - SAME_PAGE_PENALTY * above[place], candidate))
+        above[place] += candidate.page is not None
+    return _best_first(spread)

@@ -87,4 +87,5 @@ class Searcher:
     def _snapshot(self, filters: Filters) -> "Snapshot | None":
         from groundkit_core.retrieval.snapshot import Snapshot
 
-        return Snapshot.latest(self._database, filters) if read_state(self._folder) else None
+        state = read_state(self._folder)
+        return Snapshot.latest(self._database, filters, state.language) if state else None

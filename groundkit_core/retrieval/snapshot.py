@@ -1,77 +1,90 @@
 """One version of the index, as far as some filters allow. All queries of a search go to the same one."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from lancedb.query import MatchQuery
-
 from groundkit_core.retrieval.filters import Filters
-from groundkit_core.retrieval.fusion import fuse
+from groundkit_core.retrieval.fusion import Candidate, rank
+from groundkit_core.retrieval.keyword_query import keyword_query
 from groundkit_core.retrieval.passage import COLUMNS, Copy, Hit, Passage, hit_of, passage_of
+from groundkit_core.sinks.keywords import Analyser
 from groundkit_core.sinks.lance import TABLE, one_of
 
 if TYPE_CHECKING:
     from groundkit_core.embedding.embedder import Vectors
 
-_CANDIDATES = 100
+_CANDIDATES = 50
+"""From each index."""
 _MOST_CANDIDATES = 50_000
 _MOST_COPIES = 10_000
-_PROBES = 20
+_PROBES = 32
+"""Of the vector index's partitions. More are searched while a filter leaves too few results."""
 
 Row = dict[str, Any]
 
 
 class Snapshot:
-    def __init__(self, table: Any, filters: Filters) -> None:
-        self._table, self._allowed = table, filters.sql
+    def __init__(self, table: Any, filters: Filters, language: str) -> None:
+        self._table, self._allowed, self._analyser = table, filters.sql, Analyser(language)
 
     @classmethod
-    def latest(cls, database: Any, filters: Filters) -> "Snapshot | None":
+    def latest(cls, database: Any, filters: Filters, language: str) -> "Snapshot | None":
         try:
-            return cls(database.open_table(TABLE), filters)
+            return cls(database.open_table(TABLE), filters, language)
         except ValueError:  # Nothing has been indexed.
             return None
 
     def search(self, words: str | None, vector: "Vectors | None", k: int, neighbours: int) -> list[Hit]:
-        depth = max(_CANDIDATES, 2 * k)
+        depth = max(_CANDIDATES, k)
         while True:
-            best, is_complete = self._best(words, vector, depth)
-            if len(best) >= k or is_complete or depth >= _MOST_CANDIDATES:
+            candidates, is_complete = self._candidates(words, vector, depth)
+            if len({candidate.text for candidate in candidates}) >= k or is_complete or depth >= _MOST_CANDIDATES:
                 break
-            depth *= 8  # Copies crowded the rest out.
-        scores = dict(best[:k])
+            depth *= 4  # Copies crowded the rest out.
+        scores = dict(rank(candidates, words, self._analyser)[:k])
         if not scores:
             return []
-        taken = self._table.take_row_ids(list(scores)).select([*COLUMNS, "document", "body"]).with_row_id()
-        rows = [row | {"score": round(scores[row["_rowid"]], 6)} for row in taken.to_list()]
-        return self._hits(sorted(rows, key=lambda row: (-row["score"], row["source"], row["ordinal"])), neighbours)
+        rows = {row["_rowid"]: row for row in self._take(scores, [*COLUMNS, "document", "body"]).to_pylist()}
+        return self._hits([rows[row] | {"score": round(score, 6)} for row, score in scores.items()], neighbours)
 
     def fetch(self, id: str, neighbours: int) -> Hit | None:
         rows = self._where(one_of("id", [id]), [*COLUMNS, "document", "body"], 1)
         return self._hits([rows[0] | {"score": 1.0}], neighbours)[0] if rows else None
 
-    def _best(self, words: str | None, vector: "Vectors | None", depth: int) -> tuple[list[tuple[int, float]], bool]:
-        """The best row of each distinct text with its score, best first, and whether no deeper search has more."""
-        by_words = by_meaning = []
-        if words is not None:
-            match = MatchQuery(words, "keywords")  # type: ignore[call-arg]  # Its defaults are invisible to mypy.
-            by_words = self._candidates(self._table.search(match), "_score", depth)
+    def _candidates(self, words: str | None, vector: "Vectors | None", depth: int) -> tuple[list[Candidate], bool]:
+        """What either index finds, scored on both sides, and whether a deeper search would find no more."""
+        keyword: dict[int, float] = {}
+        nearest: dict[int, float] = {}
+        if words is not None and (query := keyword_query(words, self._analyser)):
+            keyword = self._top(self._table.search(query), "_score", depth)
         if vector is not None:
-            nearest = self._table.search(vector, vector_column_name="vector").distance_type("dot").nprobes(_PROBES)
-            by_meaning = self._candidates(nearest, "_distance", depth)
-        keyword = {row["_rowid"]: row["_score"] for row in by_words}
-        dense = {row["_rowid"]: 1 - row["_distance"] for row in by_meaning}
-        scores = fuse(keyword, dense) if words is not None and vector is not None else keyword or dense
-        best: dict[str, tuple[int, float]] = {}
-        for row in sorted(by_words + by_meaning, key=lambda row: (-scores[row["_rowid"]], row["_rowid"])):
-            best.setdefault(row["body"], (row["_rowid"], scores[row["_rowid"]]))
-        return list(best.values()), max(len(by_words), len(by_meaning)) < depth
+            near = self._table.search(vector, vector_column_name="vector").distance_type("dot")
+            nearest = self._top(near.maximum_nprobes(0).minimum_nprobes(_PROBES), "_distance", depth)
+        if not (keyword or nearest):
+            return [], True
+        columns = ["text", "document", "ordinal", "pages"]
+        found = self._take(keyword | nearest, columns if vector is None else [*columns, "vector"])
+        cosines = [0.0] * len(found)
+        if vector is not None:
+            cosines = (found["vector"].combine_chunks().flatten().to_numpy().reshape(len(found), -1) @ vector).tolist()
+        # A chunk beyond the end of a full list scores at most what the last one did.
+        unlisted = min(keyword.values()) if len(keyword) == depth else 0
+        rows = zip(cosines, *(found[column].to_pylist() for column in ("_rowid", *columns)), strict=True)
+        candidates = [
+            Candidate(row, keyword.get(row, unlisted), cosine, text, document, ordinal, min(pages, default=None))
+            for cosine, row, text, document, ordinal, pages in rows
+        ]
+        return candidates, max(len(keyword), len(nearest)) < depth
 
-    def _candidates(self, query: Any, measure: str, depth: int) -> list[Row]:
+    def _top(self, query: Any, measure: str, depth: int) -> dict[int, float]:
         if self._allowed:
             query = query.where(self._allowed, prefilter=True)
-        rows: list[Row] = query.select(["body", measure]).with_row_id(True).limit(depth).to_list()
-        return rows
+        found = query.select([measure]).with_row_id(True).limit(depth).to_arrow()
+        return dict(zip(found["_rowid"].to_pylist(), found[measure].to_pylist(), strict=True))
+
+    def _take(self, rows: Iterable[int], columns: list[str]) -> Any:
+        return self._table.take_row_ids(sorted(rows)).select(columns).with_row_id().to_arrow()
 
     def _where(self, condition: str, columns: list[str], limit: int) -> list[Row]:
         condition = f"({condition}) AND {self._allowed}" if self._allowed else condition

@@ -8,15 +8,20 @@ from typing import Any
 import lancedb
 import polars as pl
 import pyarrow as pa
-from lancedb.index import FTS, BTree, IvfSq
+from lancedb.index import BTree, IvfSq, LabelList
 
 from groundkit_core.collection.folder import Folder
 from groundkit_core.fingerprint import fingerprint
+from groundkit_core.sinks.keywords import FIELDS, Analyser, keyword_columns
 from groundkit_core.sinks.state import index_folder, tag
 
 TABLE = "chunks"
 APPROXIMATE_FROM = 100_000
 """Chunks. Below this, comparing a query with every vector is quick enough."""
+_PARTITIONS = 256
+_RETRAIN_AT_GROWTH = 3
+_VECTOR_INDEX = "vectors_of_"
+"""Its name ends in the number of chunks that it was trained on."""
 _UNINDEXED_ROWS = 500
 _FRAGMENTS = 32
 _READERS_FINISH_WITHIN = timedelta(minutes=2)
@@ -48,7 +53,7 @@ class LanceSink:
         data = _as_arrow(rows)
         if self._table is None:
             self._table = self._database.create_table(TABLE, schema=data.schema)
-        if not self._table.list_indices():
+        if len(self._table.list_indices()) < len(FIELDS):
             self.index_keywords()
         if self._table.count_rows(among):
             merge = self._table.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
@@ -62,34 +67,41 @@ class LanceSink:
             self._table = None
 
     def index_keywords(self) -> None:
-        """ICU finds the words of languages that have no spaces."""
-        if self._table is None:
-            return
-        plain = self._language == "none"
-        language = "English" if plain else self._language.title()
-        config = FTS(base_tokenizer="icu/split", language=language, stem=not plain, remove_stop_words=not plain)
-        self._table.create_index("keywords", config=config, replace=True)
+        if self._table is not None:
+            for field in FIELDS:
+                self._table.create_index(field, config=Analyser(self._language).index, replace=True)
 
     def maintain(self) -> None:
         """Bring the indices up to date once that is worth it. Rows outside them are still found, more slowly."""
         if self._table is None:
             return
-        indices = self._table.list_indices()
+        rows, indices = self._table.count_rows(), self._table.list_indices()
+        is_large = rows >= APPROXIMATE_FROM
+        # One unindexed row makes LanceDB score every match of a query, which only a small table can afford.
+        tolerated = 0 if is_large else _UNINDEXED_ROWS
         fragments = self._table.stats()["fragment_stats"]["num_small_fragments"]
-        if max((index.num_unindexed_rows for index in indices), default=0) > _UNINDEXED_ROWS or fragments > _FRAGMENTS:
+        if max((index.num_unindexed_rows for index in indices), default=0) > tolerated or fragments > _FRAGMENTS:
             self._table.optimize(cleanup_older_than=_READERS_FINISH_WITHIN)
-        if self._table.count_rows() >= APPROXIMATE_FROM and not any("vector" in index.columns for index in indices):
-            for column in ("id", "document", "body"):
-                self._table.create_index(column, config=BTree())
-            self._table.create_index("vector", config=IvfSq(distance_type="dot"))
+        trained = {i.name: int(i.name.removeprefix(_VECTOR_INDEX)) for i in indices if "vector" in i.columns}
+        if is_large and rows >= _RETRAIN_AT_GROWTH * max(trained.values(), default=0):
+            _index_for_size(self._table, rows, outgrown=trained)
+
+
+def _index_for_size(table: Any, rows: int, outgrown: Iterable[str]) -> None:
+    for column in ("id", "document", "body"):
+        table.create_index(column, config=BTree())
+    table.create_index("tags", config=LabelList())
+    config = IvfSq(distance_type="dot", num_partitions=_PARTITIONS)
+    table.create_index("vector", config=config, name=f"{_VECTOR_INDEX}{rows}")
+    for name in outgrown:
+        table.drop_index(name)
 
 
 def _as_arrow(rows: pl.DataFrame) -> pa.Table:
     documents = rows.unique("document").select("document", "source_name", "metadata", "labels")
     tags = {document: _tags(*attributes) for document, *attributes in documents.iter_rows()}
-    path_words = pl.col("source").str.replace_all(r"[\W_]+", " ")
     rows = rows.drop("vector_key").with_columns(
-        keywords=pl.concat_str(path_words, "header", "text", separator="\n"),
+        **keyword_columns(rows),
         tags=pl.col("document").replace_strict(tags, return_dtype=pl.List(pl.String)),
         body=pl.Series([fingerprint(text) for text in rows["text"]]),
     )
