@@ -1,0 +1,73 @@
+"""The stored format is public, and outlives releases."""
+
+import json
+import subprocess
+import sys
+
+import duckdb
+import pytest
+
+from groundkit_core import Catalog, Indexer, Searcher
+from groundkit_core.collection import batches
+from groundkit_core.errors import SetupError
+from groundkit_core.fingerprint import fingerprint
+from tests.indexer.served import exported
+from tests.writing import notes, write
+
+pytestmark = pytest.mark.usefixtures("api")
+
+
+def test_fingerprints_never_change():
+    """If they did, every stored collection would be embedded again."""
+    assert fingerprint("model", "Été", 1, None) == "885af55af63286fcab271adfd4e991ea"
+
+
+def test_plain_duckdb_reads_the_manifest_and_the_files(docs):
+    Indexer().sync(write(docs, notes(3)))
+    with duckdb.connect(".groundkit/manifest.duckdb", read_only=True) as database:
+        assert database.sql("SELECT status, count(*) FROM document_status GROUP BY ALL").fetchall() == [("indexed", 3)]
+        joined = """SELECT len(vector) FROM published p JOIN '.groundkit/chunks/*.parquet' c ON c.key = p.chunk_key
+                    JOIN '.groundkit/vectors/*.parquet' v ON v.key = c.vector_key"""
+        assert database.sql(joined).fetchall() == [(1536,)] * 3
+
+
+def test_a_collection_from_a_newer_release_is_refused(docs, workdir):
+    Indexer().add_source(docs)
+    marker = workdir / ".groundkit/groundkit-collection.json"
+    marker.write_text(json.dumps(json.loads(marker.read_text()) | {"format_version": 99}))
+    for opener in (Indexer, Catalog, Searcher):
+        with pytest.raises(SetupError, match=r"format version 99.*Upgrade"):
+            opener()
+
+
+def test_a_collection_can_be_moved(docs, workdir):
+    Indexer().sync(write(docs, notes(2)))
+    before = exported()
+    (workdir / ".groundkit").rename(workdir / "moved [1]*")
+    assert (Indexer("moved [1]*").sync().unchanged, exported("moved [1]*")) == (2, before)
+
+
+def test_a_folder_of_other_files_is_not_taken_for_a_collection(docs, workdir):
+    with pytest.raises(SetupError, match="holds other files"):
+        Indexer(write(workdir / "mine", notes(1))).sync(docs)
+
+
+def test_a_manifest_that_another_program_has_open_is_a_clear_stop(docs):
+    Indexer().sync(docs)
+    script = "import duckdb; database = duckdb.connect('.groundkit/manifest.duckdb'); print(flush=True); input()"
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        other.stdout.readline()
+        with pytest.raises(SetupError, match="close any program"):
+            Indexer().sync()
+        other.communicate(b"\n")
+
+
+def test_batches_are_bounded_and_named_by_their_content_alone(docs, workdir, monkeypatch):
+    monkeypatch.setattr(batches, "MAX_DOCUMENTS", 2)
+    keys = []
+    for collection, folder in (("one", docs), ("two", workdir / "other")):
+        indexer = Indexer(collection)
+        indexer.add_source(write(folder, {collection + name: text for name, text in notes(5).items()}))
+        keys.append(indexer.discover().batches)
+    assert keys[0] == keys[1]
+    assert [len(indexer.members(key)) for key in keys[1]] == [2, 2, 1]
