@@ -16,6 +16,7 @@ from groundkit_core.parsing.metadata import iso_date
 from groundkit_core.parsing.options import ParseOptions
 from groundkit_core.parsing.pdf.layout import lay_out
 from groundkit_core.parsing.pdf.sheet import Sheet
+from groundkit_core.parsing.pdf.triage import Flag
 
 MOST_PIXELS = 150_000_000
 """In one page: more than A0 at 300 dpi."""
@@ -58,7 +59,7 @@ def _read(pictures: Iterator[Image.Image], format: str, options: ParseOptions) -
         points = _PAGE_SIDE / min(width, height)
         sheet, score = read_image(picture, number, width * points, height * points, options)
         sheets.append(sheet)
-        flags = ("has ink but no text",) if score is not None and not sheet.spans else ()
+        flags = (Flag.NO_TEXT.value,) if score is not None and not sheet.spans else ()
         pages.append(Page(number, Tier.OCR, ocr_score=score, flags=flags, width=width, height=height))
     arranged = lay_out(sheets)
     scored = (

@@ -15,6 +15,7 @@ from groundkit_core import heartbeat
 from groundkit_core.errors import SetupError
 from groundkit_core.parsing.document import Element, Page, Tier
 from groundkit_core.parsing.options import ParseOptions
+from groundkit_core.parsing.pdf.triage import Flag
 
 if TYPE_CHECKING:
     from docling.datamodel.document import ConversionResult
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 _POLL_SECONDS = 0.01
 """How long Docling's stages wait to fill a batch, which here is always a single page."""
+_GLANCE = 1600
+"""Pixels along a page that is drawn to see whether it is blank."""
 _OFF = "or set layout_models to off"
 
 
@@ -50,7 +53,9 @@ def read_pages(
             except pypdfium2.PdfiumError:
                 read[number] = [], _failed(Page(number, Tier.MODELS), "it is damaged")
                 continue
-            read[number] = _reading(converter.convert(source, raises_on_error=False), number)
+            elements, page = _reading(converter.convert(source, raises_on_error=False), number)
+            has_text = any(element.text or element.cells for element in elements)
+            read[number] = elements, page if has_text or page.flags else _textless(page, pdf[number - 1])
             heartbeat.beat()
     return read
 
@@ -128,6 +133,16 @@ def _reading(result: "ConversionResult", number: int) -> tuple[list[Element], Pa
     layout_score, table_score = _score(scores.layout_score), _score(scores.table_score)
     page = Page(number, Tier.MODELS, parse_score, layout_score, table_score, ocr_score, (), size.width, size.height)
     return elements, page if result.status is ConversionStatus.SUCCESS else _failed(page, cause)
+
+
+def _textless(page: Page, drawn: pypdfium2.PdfPage) -> Page:
+    """Docling scores a blank page 0, and a scan in which it saw only a picture high. It has to be the reverse."""
+    from groundkit_core.parsing.ocr import ink, raster
+
+    gray = raster.grey(drawn.render(scale=_GLANCE / max(drawn.get_size())).to_pil())
+    if ink.is_blank(ink.ink_of(ink.dark_on_light(gray))):
+        return replace(page, layout_score=None)
+    return replace(page, parse_score=0.0, flags=(Flag.NO_TEXT.value,))
 
 
 def _failed(page: Page, cause: str) -> Page:

@@ -123,13 +123,13 @@ def engines(monkeypatch):
 
 
 def pdf(*headings, password=None):
-    """A page for each heading, or a scanned one for None."""
+    """A page for each heading, a blank one for an empty heading, and a scanned one for None."""
     file = io.BytesIO()
     canvas = Canvas(file, pagesize=(400, 300), encrypt=password)
     for heading in headings:
         if heading is None:
             canvas.drawImage(ImageReader(scan(PROSE[:2])), 20, 120, 320, 84)
-        else:
+        elif heading:
             canvas.drawString(30, 255, heading)
             canvas.drawString(30, 200, PROSE[0])
             for row, (port, ships) in enumerate(TABLE):
@@ -165,9 +165,9 @@ def test_a_flagged_scan_goes_to_the_models_and_is_read_by_our_ocr(engines):
     assert document.pages[1].parse_score is None
 
 
-def test_a_scan_that_yields_nothing_with_ocr_off_does_not_pass(engines):
-    document = parse_bytes(pdf(None), "pdf", ParseOptions(layout_models="all", ocr=False))
-    assert document.pages[0].score == 0
+def test_a_page_without_text_fails_unless_it_is_blank(engines):
+    read = models.read_pages(pdf(None, ""), [1, 2], None, ParseOptions(layout_models="all", ocr=False))
+    assert [(page.score, page.flags) for _, page in read.values()] == [(0, ("has ink but no text",)), (None, ())]
 
 
 def test_a_page_that_fails_or_is_missing_is_flagged_and_costs_no_other(engines):
