@@ -42,9 +42,7 @@ def ink_of(gray: Gray) -> Gray:
 
 def dark_on_light(gray: Gray) -> Gray:
     """The image, or its negative if it is lettered in light on dark. Paper is the commoner of the two tones."""
-    height, width = gray.shape
-    top, left = int(height * _MARGIN), int(width * _MARGIN)
-    inner = gray[top : height - top : 3, left : width - left : 3]
+    inner = _inside_margins(gray)[::3, ::3]
     paper = np.median(inner)
     return cv2.bitwise_not(gray) if paper < min(inner.mean(), WHITE / 2) else gray
 
@@ -83,8 +81,12 @@ def letter_height(ink: Gray) -> float | None:
 
 def is_blank(ink: Gray) -> bool:
     """Whether there is no more than dirt inside the margins."""
-    height, width = ink.shape
-    top, left = int(height * _MARGIN), int(width * _MARGIN)
-    inner = ink[top : height - top, left : width - left]
+    inner = _inside_margins(ink)
     found = marks(inner)
     return bool(found[found[:, 2:4].max(axis=1) > _SPECK, 4].sum() <= _BLANK * inner.size)
+
+
+def _inside_margins(image: Gray) -> Gray:
+    height, width = image.shape
+    top, left = int(height * _MARGIN), int(width * _MARGIN)
+    return image[top : height - top, left : width - left]

@@ -28,6 +28,10 @@ _SURE_STRAY = 0.95
 _POOR = 0.5
 _BODY_LETTERS = 100
 """About how many lower-case letters, stacked, reach across a page of ordinary print."""
+_TINY = 2 / 3
+"""Of ordinary print. Above this, a second look would be at nearly the same scale."""
+_SQUAT = 1.5
+"""Length over height, under which a region is one character and has no direction."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +52,7 @@ def transcribe(image: Image.Image, language: str) -> Transcript:
     letter = ink.letter_height(inked)
     first = _attempt(gray, inked, letter, recognizer)
     ordinary = min(gray.shape) / _BODY_LETTERS
-    if first.score is None or first.score >= _POOR or letter is None or letter > ordinary / 1.5:
+    if first.score is None or first.score >= _POOR or letter is None or letter > _TINY * ordinary:
         return first
     # Grain or broken strokes may have passed for tiny print. From further away they melt into letters.
     second = _attempt(gray, inked, ordinary, recognizer)
@@ -92,6 +96,6 @@ def _ways_to_read(region: Region) -> list[Region]:
     """A tall region is a label on its side, which may run up or down, or else a narrow character such as `1`."""
     if region.is_level:
         return [region]
-    if region.length < 1.5 * region.height:
+    if region.length < _SQUAT * region.height:
         return [region.level()]
     return [region.level(), region, region.turned(180)]
