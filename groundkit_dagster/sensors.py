@@ -2,6 +2,7 @@
 
 import itertools
 import time
+import warnings
 
 import dagster as dg
 
@@ -19,6 +20,10 @@ _REQUESTS_A_TICK = 50
 _FIRST_BACKOFF_S = 30
 MAX_TRIES = 8
 """Failed runs in a row, an hour's worth, after which a batch waits for someone to launch it."""
+
+
+# Dagster itself passes this parameter when it resolves a sensor's jobs.
+warnings.filterwarnings("ignore", "Parameter `owners` of initializer `SensorDefinition", dg.BetaWarning)
 
 
 @dg.sensor(jobs=[ingest_batch, reconcile], minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)

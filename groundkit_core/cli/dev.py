@@ -43,7 +43,7 @@ def dev(
         "DAGSTER_HOME": str(home),
         "DAGSTER_DISABLE_TELEMETRY": "1",
         "GROUNDKIT_COLLECTION": str(indexer.collection),
-        "PYTHONWARNINGS": "ignore:Function `dev_command`,ignore:Parameter `owners`",
+        "PYTHONWARNINGS": "ignore:Function `dev_command`",
     }
     # As variables, flags outrank the settings file in every run, as they do here.
     environment |= {f"GROUNDKIT_{key.upper()}": str(value) for key, value in settings.items()}

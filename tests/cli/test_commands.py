@@ -110,8 +110,8 @@ def test_a_terminal_gets_progress_bars_and_standard_output_only_the_result(api, 
     with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=its_end, env=environment) as process:
         os.close(its_end)
         screen = b""
-        with contextlib.suppress(OSError), open(terminal, "rb", buffering=0) as reader:
+        with contextlib.suppress(OSError), os.fdopen(terminal, "rb", buffering=0) as reader:
             while data := reader.read(4096):
                 screen += data
         assert json.loads(process.stdout.read())["indexed"] == 10
-    assert re.search(r"embed .*% .*\d+ of 10 chunks, about .* left", screen.decode())
+    assert re.search(r"embed .*%.* \d+ of 10 chunks, about .* left", screen.decode())

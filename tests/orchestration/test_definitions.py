@@ -20,6 +20,13 @@ STAGES = ["discovered_files", "parsed_documents", "enriched_chunks", "embeddings
 GARBLED = {"garbled.txt": "\ufffd\ue001\ufffd " * 90}
 
 
+def evaluate(defs, instance):
+    with dg.build_sensor_context(
+        instance_ref=instance.get_ref(), definitions=defs, resources=defs.resources
+    ) as context:
+        return defs.resolve_sensor_def("folder_sensor").evaluate_tick(context)
+
+
 @pytest.fixture
 def tick(api, docs, monkeypatch):
     """Evaluates the sensor, executes what it asks for, and returns the results."""
@@ -29,9 +36,7 @@ def tick(api, docs, monkeypatch):
 
         def run():
             defs = build_definitions()
-            data = defs.resolve_sensor_def("folder_sensor").evaluate_tick(
-                dg.build_sensor_context(instance=instance, definitions=defs)
-            )
+            data = evaluate(defs, instance)
             for request in data.dynamic_partitions_requests:
                 instance.add_dynamic_partitions(request.partitions_def_name, request.partition_keys)
             return [
@@ -63,8 +68,8 @@ def test_everything_loads_without_a_collection_or_settings(workdir):
         spec.key.path[0]: [dep.asset_key.path[0] for dep in spec.deps] for spec in defs.resolve_all_asset_specs()
     }
     assert parents == {name: STAGES[:at][-1:] for at, name in enumerate(STAGES)}
-    context = dg.build_sensor_context(definitions=defs)
-    assert "No source" in defs.resolve_sensor_def("folder_sensor").evaluate_tick(context).skip_message
+    with dg.instance_for_test() as instance:
+        assert "No source" in evaluate(defs, instance).skip_message
     assert list(workdir.iterdir()) == []
 
 
