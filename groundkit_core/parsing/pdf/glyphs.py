@@ -2,15 +2,17 @@
 
 import ctypes
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from groundkit_core.parsing.pdf.faces import face
+from groundkit_core.parsing.pdf.file import sheet_matrix
 from groundkit_core.parsing.pdf.runs import ASCENT, DESCENT
-from groundkit_core.parsing.pdf.sheet import Span
+from groundkit_core.parsing.pdf.sheet import Sheet, Span
 
 WIDEST_SPACE = 0.6
 """Ems."""
@@ -18,16 +20,38 @@ _LINE_END_HYPHENS = {0x02: "-", 0xFFFE: "-"}
 """What PDFium puts for a hyphen that ends a line."""
 
 
-def close_up(page: pdfium.PdfPage, spans: Iterable[Span]) -> None:
-    """Take out the spaces that liteparse saw between the letters of letter-spaced words: `C HA PT E R`."""
+def page_text(page: pdfium.PdfPage) -> str:
     with closing(page.get_textpage()) as textpage:
-        text = textpage.get_text_range()
+        return str(textpage.get_text_range())
+
+
+def restore_dashes(text: str, spans: Iterable[Span]) -> None:
+    """Give back the dashes that end these spans, where liteparse wrote a hyphen: it would join two words into one."""
+    for span in spans:
+        word = span.text[:-1].rpartition(" ")[2].rpartition("-")[2]
+        if found := re.search(re.escape(word).replace("'", ".").replace('"', ".") + "([–—])(?= *(?:\r|$))", text):
+            span.text = span.text[:-1] + found[1]
+
+
+def close_up(text: str, spans: Iterable[Span]) -> None:
+    """Take out the spaces that liteparse saw between the letters of letter-spaced words: `C HA PT E R`."""
     for span in spans:
         if found := re.search(" ?".join(map(re.escape, span.text.split())), text):
             span.text, span.spaces = found[0], ()
 
 
-def spans_from_glyphs(page: pdfium.PdfPage, to_sheet: Callable[[float, float], tuple[float, float]]) -> list[Span]:
+def read_glyphs(page: pdfium.PdfPage, sheet: Sheet) -> Iterator[Span]:
+    """Every character as a span, placed by its baseline. A space that PDFium only inferred has no text."""
+    to_sheet = sheet_matrix(page, sheet).on_point
+    with closing(page.get_textpage()) as textpage:
+        for index in range(textpage.count_chars()):
+            code = raw.FPDFText_GetUnicode(textpage, index)
+            character = _LINE_END_HYPHENS.get(code) or (chr(code) if 0 < code <= 0x10FFFF else "\ufffd")
+            inferred = character.isspace() and raw.FPDFText_IsGenerated(textpage, index)
+            yield _glyph(textpage, index, "" if inferred else character, to_sheet)
+
+
+def spans_from_glyphs(glyphs: Iterable[Span]) -> list[Span]:
     """The page's text, placed by its baselines and not by what its fonts claim as their height.
 
     Some fonts claim five times their size. liteparse then takes the lines above and below for
@@ -35,20 +59,16 @@ def spans_from_glyphs(page: pdfium.PdfPage, to_sheet: Callable[[float, float], t
     """
     spans: list[Span] = []
     spaced = False
-    with closing(page.get_textpage()) as textpage:
-        for index in range(textpage.count_chars()):
-            code = raw.FPDFText_GetUnicode(textpage, index)
-            character = _LINE_END_HYPHENS.get(code) or (chr(code) if 0 < code <= 0x10FFFF else "\ufffd")
-            if character.isspace():
-                spaced = True
-                continue
-            glyph = _glyph(textpage, index, character, to_sheet)
-            if spans and _adjoins(spans[-1], glyph):
-                spans[-1].text += " " * spaced + character
-                spans[-1].right = max(spans[-1].right, glyph.right)
-            else:
-                spans.append(glyph)
-            spaced = False
+    for glyph in glyphs:
+        if not glyph.text.strip():
+            spaced = True
+            continue
+        if spans and _adjoins(spans[-1], glyph):
+            spans[-1].text += " " * spaced + glyph.text
+            spans[-1].right = max(spans[-1].right, glyph.right)
+        else:
+            spans.append(replace(glyph))
+        spaced = False
     return spans
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from groundkit_core.parsing.document import Tier
+from groundkit_core.parsing.document import Grade, Tier
 from groundkit_core.parsing.pdf.boxes import shared_area
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 from groundkit_core.parsing.pdf.triage import Flag, legibility
@@ -11,6 +11,8 @@ AGREEMENT = 0.7
 """The share of a text layer's words that OCR must also see for the layer to be sound, however odd it looks."""
 MOSTLY_UNREAD = 10
 """With this many times the layer's text, the page is a scan or is drawn, and OCR sees its drawings better."""
+LEAST_TEXT = 80
+"""Characters. A stamp or a page number has fewer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,8 @@ class Reading:
 
 def better_reading(layer: Reading, seen: Sheet, ocr_score: float | None) -> Reading:
     """Choose between, or combine, a flagged page's text layer and what OCR has `seen` on it."""
+    if layer.flag is Flag.UNREAD_PRINT and _spoils(layer.sheet, seen, ocr_score):
+        return replace(layer, parse_score=legibility(layer.sheet, spelling=False), flag=Flag.ILLEGIBLE_PRINT)
     if layer.flag is Flag.UNREAD_PRINT and seen.turn == layer.sheet.turn:
         return _supplemented(layer, seen, ocr_score)
     if not seen.spans or ocr_score is None:
@@ -38,6 +42,16 @@ def better_reading(layer: Reading, seen: Sheet, ocr_score: float | None) -> Read
     return Reading(seen, legibility(seen, spelling=False), layer.flag, Tier.OCR, ocr_score)
 
 
+def _spoils(layer: Sheet, seen: Sheet, ocr_score: float | None) -> bool:
+    """Whether a poorly read picture would have the sound text beside it held."""
+    sound = _length(layer.spans)
+    return Grade.of(ocr_score) is Grade.POOR and sound >= LEAST_TEXT and _length(seen.spans) <= MOSTLY_UNREAD * sound
+
+
+def _length(spans: list[Span]) -> int:
+    return sum(len(span.text) for span in spans)
+
+
 def _supplemented(layer: Reading, seen: Sheet, ocr_score: float | None) -> Reading:
     """The text layer, which is exact, with the lines that only OCR saw. A lone letter is likelier an icon than text."""
     sheet = layer.sheet
@@ -47,7 +61,7 @@ def _supplemented(layer: Reading, seen: Sheet, ocr_score: float | None) -> Readi
     parse_score = legibility(sheet, spelling=False)
     if not added or ocr_score is None:
         return replace(layer, parse_score=parse_score)
-    new, old = (sum(len(span.text) for span in spans) for spans in (added, sheet.spans))
+    new, old = _length(added), _length(sheet.spans)
     spans = [*(span for span in sheet.spans if not _is_covered(span, added)), *added]
     if new > MOSTLY_UNREAD * old:
         both = replace(seen, spans=spans)

@@ -24,6 +24,8 @@ _TATWEEL = "\u0640"
 """The stroke that stretches an Arabic word to justify its line."""
 _SPACE_CODES = (32, 3, 0)
 """The space in most encodings, in most TrueType fonts, and where PDFium has inferred one."""
+_HYPHEN_CODES = (45, 16)
+"""The hyphen in most encodings, and in most TrueType fonts."""
 _NOTE_MARK = re.compile(r"(\d{1,3}|[*†‡]) ?(?=[^\d\s.,%)].{8})")
 
 
@@ -33,7 +35,7 @@ def span_of(run: Any, text: str, rank: int) -> Span:
     if len(text) == 1:
         text = symbol(font, text)
     if not text.isascii():
-        text = _GLYPH_FORMS.sub(_plain_letters, text) or text
+        text = plain_letters(text)
     angle = _angle(rotation) if rotation else 0
     size = run.font_height or height
     if not angle and (size > 2 * height or (size < height / 2 and width > 1.5 * size * len(text))):
@@ -48,8 +50,10 @@ def span_of(run: Any, text: str, rank: int) -> Span:
     return span
 
 
-def _plain_letters(forms: re.Match[str]) -> str:
-    return unicodedata.normalize("NFKC", forms[0]).replace(_TATWEEL, "").strip()
+def plain_letters(text: str) -> str:
+    """Ordinary letters in place of ligatures and letter shapes."""
+    plain = _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]).replace(_TATWEEL, "").strip(), text)
+    return plain or text
 
 
 def _angle(rotation: float) -> int:
@@ -62,6 +66,14 @@ def has_false_spaces(run: Any, text: str) -> bool:
     """Whether the text has more spaces than its glyphs account for. The codes may cover only its beginning."""
     codes = run.char_codes
     return text.count(" ", 0, len(codes)) > sum(map(codes.count, _SPACE_CODES))
+
+
+def may_end_in_dash(run: Any, text: str) -> bool:
+    """Whether the hyphen after a run's last word may be a dash, as liteparse writes both alike."""
+    if not text[-2:-1].isalpha():
+        return False
+    last = next((code for code in reversed(run.char_codes) if code not in _SPACE_CODES), None)
+    return last not in _HYPHEN_CODES
 
 
 def is_inflated(run: Any, span: Span) -> bool:

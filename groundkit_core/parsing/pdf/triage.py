@@ -32,6 +32,7 @@ class Flag(StrEnum):
     NO_TEXT = "has ink but no text"
     GARBLED = "has a garbled text layer"
     UNREAD_PRINT = "has print that its text layer lacks"
+    ILLEGIBLE_PRINT = "has print in a picture that is left out, as OCR reads it poorly"
     UNSURE_TABLE = "has a table whose structure is uncertain"
     UNSURE_LAYOUT = "has a layout that is uncertain"
 

@@ -10,7 +10,19 @@ from groundkit_core.parsing import ocr
 from groundkit_core.parsing.document import Element, Label, Page, Tier
 from groundkit_core.parsing.pdf import models
 from groundkit_core.parsing.pdf.triage import Flag
-from tests.parsing.pdf.printing import OTHER_PROSE, PROSE, paste, printed, prose, read, scanned, texts, write
+from tests.parsing.pdf.printing import (
+    OTHER_PROSE,
+    PROSE,
+    lines,
+    paste,
+    printed,
+    prose,
+    read,
+    scanned,
+    sheet,
+    texts,
+    write,
+)
 
 
 def blank(canvas):
@@ -85,6 +97,21 @@ class TestAPageThatTheTextLayerCannotSettle:
         found = " ".join(texts(document.elements))
         assert found.count("harbour authority keeps a record") == 1
         assert found.count("Received by the registry") == (draw is stamped_scan)
+
+
+@pytest.mark.parametrize("turn", [0, 90])
+def test_sound_text_is_not_held_with_a_picture_that_reads_poorly(monkeypatch, turn):
+    def draw(canvas):
+        scanned(prose)(canvas)
+        write(canvas, PROSE, y=500)
+
+    seen = lines("tbe hxrb0ur " * 40)
+    monkeypatch.setattr(ocr, "read_pdf_page", lambda data, n, *rest: (sheet(seen, number=n, turn=turn), 0.1))
+    document = read(printed(draw, stamped_scan), ocr=True)
+    beside, stamped = document.pages
+    assert (beside.flags, beside.score > 0.8) == ((Flag.ILLEGIBLE_PRINT,), True)
+    assert "".join(element.text for element in document.elements if element.page == 1) == PROSE
+    assert stamped.score < 0.5
 
 
 def test_odd_text_that_ocr_confirms_is_kept_and_not_held():

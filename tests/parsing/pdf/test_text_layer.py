@@ -7,8 +7,8 @@ from reportlab.pdfbase import pdfmetrics
 
 from groundkit_core.parsing.document import Label
 from groundkit_core.parsing.pdf.faces import face, symbol
-from groundkit_core.parsing.pdf.file import PdfFile, sheet_matrix
-from groundkit_core.parsing.pdf.glyphs import close_up, spans_from_glyphs
+from groundkit_core.parsing.pdf.file import PdfFile
+from groundkit_core.parsing.pdf.glyphs import close_up, page_text, read_glyphs, spans_from_glyphs
 from groundkit_core.parsing.pdf.runs import resize_notes
 from groundkit_core.parsing.pdf.sheet import Span
 from groundkit_core.parsing.pdf.text_layer import read_sheets
@@ -70,7 +70,7 @@ def test_glyphs_give_the_same_lines_as_liteparse():
     data = printed(prose)
     (sheet,), file = read_sheets(data), PdfFile(data)
     with file.page(sheet) as page:
-        spans = spans_from_glyphs(page, sheet_matrix(page, sheet).on_point)
+        spans = spans_from_glyphs(read_glyphs(page, sheet))
     assert [span.text for span in spans] == [span.text for span in sheet.spans]
     assert [span.bottom for span in spans] == pytest.approx([span.bottom for span in sheet.spans], abs=1)
 
@@ -80,8 +80,16 @@ def test_false_spaces_in_letter_spaced_words_are_closed():
     (sheet,), file = read_sheets(data), PdfFile(data)
     span = Span("HA RB OUR D UES", 0, 0, 1, 1, 1)
     with file.page(sheet) as page:
-        close_up(page, [span])
+        close_up(page_text(page), [span])
     assert span.text == sheet.spans[0].text == "HARBOUR DUES"
+
+
+def test_a_dash_that_ends_a_line_does_not_join_two_words():
+    def draw(canvas):
+        for index, line in enumerate(["The pilots knew the result—", "surprisingly, so did the autho-", "rity."]):
+            write(canvas, line, y=100 + 12 * index)
+
+    assert texts(read(printed(draw)).elements) == ["The pilots knew the result—surprisingly, so did the authority."]
 
 
 def test_a_note_has_the_size_of_its_words_and_not_of_its_mark():

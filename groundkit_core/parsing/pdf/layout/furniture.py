@@ -79,6 +79,7 @@ def _edge_rows(sheet: Sheet, label: Label) -> Iterator[_Row]:
         gap = max(inner[0].top - first.bottom, first.top - inner[0].bottom) / min(first.size, 10) if inner else inf
         set_off = gap > SET_OFF or (inset < RIM and (first.font, first.size) != (inner[0].font, inner[0].size))
         tabular = gap < ROW_GAP and _parts(row) > 1 and _parts(inner) > 1
+        tabular = tabular and not (inset < RIM and round(first.size) != round(inner[0].size))
         text = " ".join([span.text for span in row])
         yield _Row(sheet.number, row, text, first.top, inset < MARGIN, set_off, tabular)
 

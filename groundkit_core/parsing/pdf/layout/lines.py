@@ -8,6 +8,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
+from groundkit_core.parsing.direction import RIGHT_TO_LEFT, reads_leftwards
 from groundkit_core.parsing.pdf.boxes import gaps
 from groundkit_core.parsing.pdf.layout.markers import LONE_MARKER, LONE_REFERENCE
 from groundkit_core.parsing.pdf.sheet import Span
@@ -24,7 +25,6 @@ NEIGHBOURHOOD = 3.2
 MOST_ABREAST = 60
 """Lines of one band that a span is tried against, which keeps a map of ten thousand labels linear."""
 
-RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _LEFT_TO_RIGHT = re.compile("[A-Za-z0-9]")
 
@@ -188,7 +188,7 @@ def _text(spans: list[Span], mirrored: bool) -> str:
         parts.append(span.text)
         before = span
     text = "".join(parts)
-    if not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > len(text):
+    if reads_leftwards(text):
         return " ".join(_in_logical_order([span.text for span in reversed(spans)]))
     return text
 

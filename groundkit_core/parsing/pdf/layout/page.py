@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from groundkit_core.parsing.direction import reads_leftwards
 from groundkit_core.parsing.document import Box, Label
 from groundkit_core.parsing.pdf.boxes import area, shared_area
 from groundkit_core.parsing.pdf.layout.blocks import Block, paragraphs, stack_lines
 from groundkit_core.parsing.pdf.layout.headings import label_headings
-from groundkit_core.parsing.pdf.layout.lines import RIGHT_TO_LEFT, Line, Style, build_lines
+from groundkit_core.parsing.pdf.layout.lines import Line, Style, build_lines
 from groundkit_core.parsing.pdf.layout.order import reading_order
 from groundkit_core.parsing.pdf.layout.pictures import gather_pictures
 from groundkit_core.parsing.pdf.layout.roles import (
@@ -48,7 +49,7 @@ def lay_out_page(sheet: Sheet, furniture: dict[Label, list[Span]], body: Style) 
     tables = find_tables(replace(sheet, spans=[span for span in sheet.spans if span not in aside]))
     aside.update(span for table in tables for span in table.spans)
     spans = [span for span in sheet.spans if span not in aside]
-    mirrored = _reads_right_to_left(spans)
+    mirrored = reads_leftwards("".join([span.text for span in spans]))
     facing = _mirror_sheet(sheet) if mirrored else sheet
 
     def lines(of: Sequence[Span]) -> list[Line]:
@@ -101,11 +102,6 @@ def _layout_score(blocks: Sequence[Block], sheet: Sheet) -> float | None:
     pictured = sum(shared_area(block.box, page) for block in blocks if block.label is Label.PICTURE)
     written = sum(area(block.box) for block in blocks if block.label is not Label.PICTURE)
     return 1 - 0.5 * min(1.0, scraps / (characters + 4 * SCRAP)) - 0.15 * pictured / (pictured + written + 1)
-
-
-def _reads_right_to_left(spans: Sequence[Span]) -> bool:
-    text = "".join([span.text for span in spans])
-    return RIGHT_TO_LEFT.search(text) is not None and 2 * len(RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
 
 
 def _mirror(box: Box, sheet: Sheet) -> Box:

@@ -27,8 +27,8 @@ class Columns:
     def reach(self, phrase: Phrase) -> tuple[int, int]:
         """The first and last column that a phrase stands in."""
         first, last = bisect_right(self.borders, phrase.left), bisect_right(self.borders, phrase.right)
-        if first == last:
-            return first, last
+        if first >= last:
+            return first, first
         shares = [
             (min(right, phrase.right) - max(left, phrase.left), right - left)
             for left, right in self.extents[first : last + 1]

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from groundkit_core.parsing.direction import reads_leftwards
 from groundkit_core.parsing.document import Box, Cell
 from groundkit_core.parsing.pdf.tables.found import FoundTable
 from groundkit_core.parsing.pdf.tables.lines import text_of
 from groundkit_core.parsing.pdf.tables.phrases import Phrase
-from groundkit_core.parsing.pdf.tables.wording import reads_leftwards
 
 
 @dataclass(slots=True, eq=False)

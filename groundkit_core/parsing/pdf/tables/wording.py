@@ -1,10 +1,10 @@
 """What the text of a cell gives away: figures, markers, captions, and lines that break off mid-phrase."""
 
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+
+from groundkit_core.parsing.direction import reads_leftwards
 
 CURRENCIES = "$€£¥₹₩"
 _NUMBER = rf"[(\[]?[-+−–±<>≤≥~]? ?(?:[A-Z]{{0,2}}[{CURRENCIES}])? ?\(?[-−–]?[.,]?\d[\d.,'’ ]*(?:[eE][-+−]?\d+)?"
@@ -48,14 +48,6 @@ def runs_on(upper: str, lower: str) -> bool:
 def is_running_text(words: Iterable[str]) -> bool:
     """Whether some of these words are the small ones, or carry the commas, that sentences have and headings lack."""
     return any(_OPEN_END.search(word) for word in words)
-
-
-def reads_leftwards(text: str) -> bool:
-    """Whether most of the letters are of a right-to-left script."""
-    if text.isascii():
-        return False
-    directions = Counter(map(unicodedata.bidirectional, text))
-    return directions["R"] + directions["AL"] > directions["L"]
 
 
 def join_across(left: str, right: str, space: str = " ") -> str:

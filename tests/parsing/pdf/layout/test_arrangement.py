@@ -130,6 +130,15 @@ def test_a_table_s_repeated_head_is_not_furniture():
     assert [element.cells[0].text for element in elements] == ["Port"] * 5
 
 
+def test_a_browser_s_header_is_furniture_even_directly_above_a_table():
+    pages = [table(number, 40) for number in range(1, 6)]
+    for page in pages:
+        page.spans += lines("3 May 2024", x=20, y=22, size=8) + lines("Harbour Review", x=280, y=22, size=8)
+    elements = arrange(pages)
+    assert texts(elements, Label.PAGE_HEADER) == ["3 May 2024", "Harbour Review"] * 5
+    assert [element.cells[0].text for element in elements if element.cells] == ["Port"] * 5
+
+
 def test_a_chart_takes_in_its_labels_and_stands_by_its_caption():
     page = sheet(
         lines(f"Figure 1 shows the trend. {PROSE}"), lines("Tonnage", 120, 310), lines("Figure 1. Traffic", 100, 460),
