@@ -3,7 +3,7 @@
 import functools
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 from groundkit_core.chunking.budget import Budget
 from groundkit_core.errors import SetupError
@@ -49,8 +49,12 @@ def load_tokenizer(file: Path) -> "CompiledTokenizer":
     from tokenizers import Tokenizer
 
     try:
-        tokenizer = Tokenizer.from_file(file)
+        tokenizer: Any = Tokenizer.from_file(str(file))
+        if not hasattr(tokenizer, "compile"):  # The `models` extra holds tokenizers below version 1.
+            tokenizer.no_truncation()
+            tokenizer.no_padding()
+            return cast("CompiledTokenizer", tokenizer)
         tokenizer.truncation = tokenizer.padding = None
-        return tokenizer.compile()
-    except (OSError, ValueError) as error:
+        return cast("CompiledTokenizer", tokenizer.compile())
+    except Exception as error:  # Below version 1 it raises nothing more exact.
         raise SetupError(f"{file} is not a usable tokenizer: {error}") from None
