@@ -69,7 +69,10 @@ class Provider:
             "token_type_ids": np.zeros_like(ids),
             "position_ids": np.arange(ids.size, dtype=np.int64)[None],
         }
-        states: Vectors = session.run(None, {feed.name: known[feed.name] for feed in session.get_inputs()})[0][0]
+        wanted = [feed.name for feed in session.get_inputs()]
+        if unknown := [name for name in wanted if name not in known]:
+            raise SetupError(f"{self._model.weights} takes `{unknown[0]}`, so it is not an export for text embedding.")
+        states: Vectors = session.run(None, {name: known[name] for name in wanted})[0][0]
         if states.ndim == 1:
             return states
         pooled: Vectors = {"mean": states.mean(axis=0), "cls": states[0], "last": states[-1]}[self._model.pooling]

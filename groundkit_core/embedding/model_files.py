@@ -22,7 +22,7 @@ _DECLARATIONS = (
     "modules.json",
     "1_Pooling/config.json",
 )
-_POOLINGS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls", "pooling_mode_lasttoken": "last"}
+_POOLINGS = {"mean": "mean", "mean_tokens": "mean", "cls": "cls", "cls_token": "cls", "lasttoken": "last"}
 _POSITION_OFFSET = 2
 """RoBERTa's family reserves two of its positions."""
 
@@ -46,7 +46,10 @@ def locate(settings: Settings) -> LocalModel:
     folder = fetch(name, (weights, "tokenizer.json"), () if is_default else (f"{weights}?data", *_DECLARATIONS))
 
     def declared(file: str) -> Any:
-        return json.loads((folder / file).read_bytes()) if (folder / file).is_file() else {}
+        try:
+            return json.loads((folder / file).read_bytes()) if (folder / file).is_file() else {}
+        except ValueError:
+            raise SetupError(f"{folder / file} is not valid JSON; copy the model again.") from None
 
     pooling = settings.pooling or ("mean" if is_default else _pooling(declared("1_Pooling/config.json")))
     limit = settings.token_limit or (_DEFAULT_LIMIT if is_default else _limit(*map(declared, _DECLARATIONS[:3])))
@@ -91,7 +94,11 @@ def _from_hub(repository: str, required: tuple[str, ...], optional: tuple[str, .
 
 
 def _pooling(config: dict[str, Any]) -> str | None:
-    chosen = [key for key, value in config.items() if key.startswith("pooling_mode_") and value]
+    """Declared by name, or in the older form as a flag for each kind."""
+    flagged = [
+        key.removeprefix("pooling_mode_") for key, on in config.items() if key.startswith("pooling_mode_") and on
+    ]
+    chosen = [str(config["pooling_mode"])] if "pooling_mode" in config else flagged
     return _POOLINGS.get(chosen[0]) if len(chosen) == 1 else None
 
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from groundkit_core.errors import SettingsError
 from groundkit_core.sinks.state import tag
 
-_DATE = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?")
+_DATE = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?", re.ASCII)
+_MOST_VALUES = 1000
+_MOST_PATH_CHARACTERS = 4096
 _WILDCARDS = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
@@ -32,6 +34,11 @@ class Filters:
                 raise SettingsError(f"`{date}` is not a date; write 2025, 2025-11 or 2025-11-03.")
         if any(isinstance(values, str) for values in (self.sources, self.paths, self.labels)):
             raise SettingsError("The filters `sources`, `paths` and `labels` each take a list.")
+        values = len(self.sources) + len(self.paths) + len(self.metadata) + len(self.labels or ())
+        if values > _MOST_VALUES or sum(map(len, self.paths)) > _MOST_PATH_CHARACTERS:
+            raise SettingsError(
+                f"Filters take up to {_MOST_VALUES:,} values, with up to {_MOST_PATH_CHARACTERS:,} characters of paths."
+            )
 
     @property
     def sql(self) -> str | None:

@@ -9,7 +9,7 @@ from groundkit_core.retrieval.fusion import Candidate, rank
 from groundkit_core.retrieval.keyword_query import keyword_query
 from groundkit_core.retrieval.passage import COLUMNS, Copy, Hit, Passage, hit_of, passage_of
 from groundkit_core.sinks.keywords import Analyser
-from groundkit_core.sinks.lance import TABLE, one_of
+from groundkit_core.sinks.lance import PARTITIONS, TABLE, one_of
 
 if TYPE_CHECKING:
     from groundkit_core.embedding.embedder import Vectors
@@ -18,8 +18,8 @@ _CANDIDATES = 50
 """From each index."""
 _MOST_CANDIDATES = 50_000
 _MOST_COPIES = 10_000
-_PROBES = 32
-"""Of the vector index's partitions. More are searched while a filter leaves too few results."""
+_PROBES = PARTITIONS // 2
+"""A question's neighbours are scattered, and quantized vectors are quick to scan. A filtered search scans them all."""
 
 Row = dict[str, Any]
 
@@ -60,7 +60,7 @@ class Snapshot:
             keyword = self._top(self._table.search(query), "_score", depth)
         if vector is not None:
             near = self._table.search(vector, vector_column_name="vector").distance_type("dot")
-            nearest = self._top(near.maximum_nprobes(0).minimum_nprobes(_PROBES), "_distance", depth)
+            nearest = self._top(near.nprobes(PARTITIONS if self._allowed else _PROBES), "_distance", depth)
         if not (keyword or nearest):
             return [], True
         columns = ["text", "document", "ordinal", "pages"]

@@ -8,7 +8,7 @@ from typing import Any
 import lancedb
 import polars as pl
 import pyarrow as pa
-from lancedb.index import BTree, IvfSq, LabelList
+from lancedb.index import BTree, IvfRq, LabelList
 
 from groundkit_core.collection.folder import Folder
 from groundkit_core.fingerprint import fingerprint
@@ -18,7 +18,7 @@ from groundkit_core.sinks.state import index_folder, tag
 TABLE = "chunks"
 APPROXIMATE_FROM = 100_000
 """Chunks. Below this, comparing a query with every vector is quick enough."""
-_PARTITIONS = 256
+PARTITIONS = 256
 _RETRAIN_AT_GROWTH = 3
 _VECTOR_INDEX = "vectors_of_"
 """Its name ends in the number of chunks that it was trained on."""
@@ -91,7 +91,7 @@ def _index_for_size(table: Any, rows: int, outgrown: Iterable[str]) -> None:
     for column in ("id", "document", "body"):
         table.create_index(column, config=BTree())
     table.create_index("tags", config=LabelList())
-    config = IvfSq(distance_type="dot", num_partitions=_PARTITIONS)
+    config = IvfRq(distance_type="dot", num_partitions=PARTITIONS)
     table.create_index("vector", config=config, name=f"{_VECTOR_INDEX}{rows}")
     for name in outgrown:
         table.drop_index(name)

@@ -1,0 +1,40 @@
+"""The approximate index, on the latency benchmark's collection with the threshold lowered."""
+
+import numpy as np
+import pytest
+
+from benchmarks import search_latency
+from groundkit_core import Filters, Searcher
+from groundkit_core.collection.folder import Folder
+from groundkit_core.sinks import lance
+
+
+@pytest.fixture
+def folder(workdir, monkeypatch):
+    monkeypatch.setattr(lance, "APPROXIMATE_FROM", 1000)
+    monkeypatch.setattr(search_latency, "VOCABULARY", 5000)
+    search_latency.build(Folder(), 1000)
+    return Folder()
+
+
+def indices(folder):
+    return {index.name: index for index in lance.connect(folder).open_table(lance.TABLE).list_indices()}
+
+
+def test_the_approximate_index_finds_the_nearest_and_all_that_a_narrow_filter_admits(folder):
+    assert "vectors_of_1000" in indices(folder)
+    searcher, asked = Searcher(), list(search_latency.questions(folder, 20))
+    assert search_latency.recall(folder, searcher, np.stack([vector for _, vector in asked])) >= 0.95
+    path = searcher.search_by(*asked[0], 1)[0].source
+    hits = searcher.search_by(None, -asked[0][1], 100, Filters(paths=[path]))
+    assert [hit.source for hit in hits] == [path] * search_latency.CHUNKS_A_DOCUMENT
+
+
+def test_new_chunks_are_indexed_at_once_and_growth_retrains(folder):
+    sink, world = lance.LanceSink(folder, "english"), search_latency.World()
+    for start, count, name in ((1000, 50, "vectors_of_1000"), (2000, 2000, "vectors_of_3050")):
+        rows = search_latency.rows(world, start, count)
+        sink.replace(rows["document"].unique(), rows)
+        sink.maintain()
+        assert [found for found in indices(folder) if found.startswith("vectors")] == [name]
+        assert not any(index.num_unindexed_rows for index in indices(folder).values())

@@ -1,0 +1,123 @@
+"""A tiny ONNX model, in which each word is a dimension of its own, so that its vectors can be written down."""
+
+import json
+
+import numpy as np
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+from groundkit_core import Catalog, Indexer, Searcher
+from groundkit_core.chunking.budget import EmbeddingTooLong
+from groundkit_core.embedding.embedder import open_embedder
+from groundkit_core.embedding.model_files import locate
+from groundkit_core.errors import SetupError
+from groundkit_core.retrieval.query import query_vector
+from groundkit_core.settings import validate
+from tests.writing import note, write
+
+WORDS = ["[UNK]", "query", "passage", "cat", "dog", "fish"]
+LIMIT = 48
+POOLING = "1_Pooling/config.json"
+PROMPTS = "config_sentence_transformers.json"
+
+
+def weights(scale=1):
+    ids = helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, None])
+    states = helper.make_tensor_value_info("states", TensorProto.FLOAT, [1, None, len(WORDS)])
+    table = numpy_helper.from_array(scale * np.eye(len(WORDS), dtype=np.float32), "table")
+    graph = helper.make_graph([helper.make_node("Gather", ["table", "input_ids"], ["states"])], "tiny", [ids], [states])
+    graph.initializer.append(table)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8).SerializeToString()
+
+
+def model(folder, changes=None):
+    """Its settings. In `changes`, None leaves a file out."""
+    vocabulary = {word: at for at, word in enumerate(WORDS)}
+    files = {
+        "model.onnx": weights(),
+        "tokenizer.json": {
+            "version": "1.0",
+            "added_tokens": [],
+            "truncation": {"max_length": 4, "strategy": "LongestFirst", "stride": 0, "direction": "Right"},
+            "pre_tokenizer": {"type": "Whitespace"},
+            "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "[UNK]"},
+        },
+        "sentence_bert_config.json": {"max_seq_length": LIMIT},
+        POOLING: {"pooling_mode_mean_tokens": True, "pooling_mode_cls_token": False},
+        PROMPTS: {"prompts": {"query": "query ", "passage": "passage "}},
+    } | (changes or {})
+    write(folder, {name: c if isinstance(c, bytes) else json.dumps(c) for name, c in files.items() if c is not None})
+    return {"embedder": f"local:{folder}"}
+
+
+def words_in(vector):
+    return {word for word, value in zip(WORDS, np.ravel(vector), strict=True) if value}
+
+
+@pytest.mark.parametrize(
+    ("declared", "expected"),
+    [
+        ({"pooling_mode_mean_tokens": True}, {"passage", "cat", "dog"}),
+        ({"pooling_mode_cls_token": True}, {"passage"}),
+        ({"pooling_mode_lasttoken": True}, {"dog"}),
+        ({"pooling_mode": "lasttoken"}, {"dog"}),
+    ],
+)
+def test_the_declared_pooling_is_used(tmp_path, declared, expected):
+    vectors = open_embedder(validate(model(tmp_path, {POOLING: declared}))).embed(["cat dog"])
+    assert words_in(vectors) == expected
+    assert np.linalg.norm(vectors) == pytest.approx(1)
+
+
+def test_settings_overrule_what_is_declared(tmp_path):
+    assert words_in(open_embedder(validate(model(tmp_path))).embed_query("cat")) == {"query", "cat"}
+    embedder = open_embedder(validate(model(tmp_path) | {"query_prefix": "", "pooling": "cls", "token_limit": 32}))
+    assert words_in(embedder.embed_query("cat dog")) == {"cat"}
+    assert embedder.counting.limit == 32
+
+
+def test_the_limit_comes_from_the_positions_when_nothing_else_gives_it(tmp_path):
+    changes = {"sentence_bert_config.json": None, "config.json": {"max_position_embeddings": 514}}
+    assert locate(validate(model(tmp_path, changes))).limit == 512
+
+
+def test_a_text_past_the_limit_is_refused_and_a_query_is_embedded_in_parts(tmp_path):
+    embedder = open_embedder(validate(model(tmp_path) | {"query_prefix": "query " * 30}))
+    with pytest.raises(EmbeddingTooLong):
+        embedder.embed(["cat " * LIMIT])
+    assert words_in(query_vector(embedder, "cat " * 500 + "fish")) == {"query", "cat", "fish"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({POOLING: None}, "set `pooling`"),
+        ({POOLING: {"pooling_mode_max_tokens": True}}, "set `pooling`"),
+        ({POOLING: b"{"}, "config.json is not valid JSON"),
+        ({"sentence_bert_config.json": None}, "set `token_limit`"),
+        ({"modules.json": [{"type": "sentence_transformers.models.Dense"}]}, "dense layer"),
+        ({"model.onnx": None}, "set `model_file`"),
+        ({"model.onnx": b"junk"}, "cannot be loaded"),
+        ({"model.onnx": weights().replace(b"input_ids", b"pixel_rgb")}, "pixel_rgb"),
+    ],
+)
+def test_a_model_that_cannot_be_used_rightly_is_refused(tmp_path, changes, message):
+    with pytest.raises(SetupError, match=message):
+        open_embedder(validate(model(tmp_path, changes))).embed(["cat"])
+
+
+def test_a_collection_keeps_to_its_model_and_its_limit(workdir, docs):
+    write(docs, {"cats.md": note("A", "cat " * 200), "dogs.md": note("B", "dog " * 200)})
+    Indexer(**model(workdir / "tiny")).sync(docs)
+    assert max(passage.tokens for passage in Catalog().export()) <= LIMIT
+    assert Searcher().search("dog", 1, "dense")[0].source == "dogs.md"
+    model(workdir / "tiny", {"model.onnx": weights(scale=2)})
+    with pytest.raises(SetupError, match="has changed"):
+        Searcher().search("dog")
+
+
+@pytest.mark.model
+def test_the_default_model_finds_by_meaning(workdir, docs):
+    texts = {"a.md": "Staff get 25 days of paid holiday.", "b.md": "The server restarts at midnight."}
+    Indexer().sync(write(docs, texts))
+    assert Searcher().search("How long is my vacation?")[0].source == "a.md"
