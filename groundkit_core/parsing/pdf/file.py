@@ -33,6 +33,8 @@ class PdfFile:
         self.data = data
         self.page_count = len(self._document)
         self.image_count = len(_IMAGE_OBJECT.findall(data))
+        self.hyphens: set[tuple[str, int]] = set()
+        """The fonts and codes that have proved to be hyphens, so that no page is loaded to ask again."""
 
     def close(self) -> None:
         self._document.close()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -49,6 +50,24 @@ def read_glyphs(page: pdfium.PdfPage, sheet: Sheet) -> Iterator[Span]:
             character = _LINE_END_HYPHENS.get(code) or (chr(code) if 0 < code <= 0x10FFFF else "\ufffd")
             inferred = character.isspace() and raw.FPDFText_IsGenerated(textpage, index)
             yield _glyph(textpage, index, "" if inferred else character, to_sheet)
+
+
+def word_glyphs(page: pdfium.PdfPage, sheet: Sheet, words: Iterable[Any]) -> Iterator[list[Span]]:
+    """The glyphs of each of liteparse's words, or none for a word that PDFium spells otherwise."""
+    to_sheet = sheet_matrix(page, sheet).on_point
+    with closing(page.get_textpage()) as textpage:
+        text = textpage.get_text_range()
+        for word in words:
+            found = re.finditer(re.escape(word.text).replace("\\-", "[-−–]"), text)
+            starts = (raw.FPDFText_GetCharIndexFromTextIndex(textpage, match.start()) for match in found)
+            spelt = ([_glyph(textpage, i, c, to_sheet) for i, c in enumerate(word.text, start)] for start in starts)
+            yield next((glyphs for glyphs in spelt if _opens(glyphs[0], word)), [])
+
+
+def _opens(glyph: Span, word: Any) -> bool:
+    return bool(
+        abs(glyph.left - word.x) < glyph.size / 2 and word.y < (glyph.top + glyph.bottom) / 2 < word.y + word.height
+    )
 
 
 def spans_from_glyphs(glyphs: Iterable[Span]) -> list[Span]:

@@ -68,12 +68,12 @@ def has_false_spaces(run: Any, text: str) -> bool:
     return text.count(" ", 0, len(codes)) > sum(map(codes.count, _SPACE_CODES))
 
 
-def may_end_in_dash(run: Any, text: str) -> bool:
-    """Whether the hyphen after a run's last word may be a dash, as liteparse writes both alike."""
+def possible_dash(run: Any, text: str) -> tuple[str, int] | None:
+    """The font and code of the hyphen after a run's last word, if it may be a dash: liteparse writes both alike."""
     if not text[-2:-1].isalpha():
-        return False
-    last = next((code for code in reversed(run.char_codes) if code not in _SPACE_CODES), None)
-    return last not in _HYPHEN_CODES
+        return None
+    last = next((code for code in reversed(run.char_codes) if code not in _SPACE_CODES), 0)
+    return None if last in _HYPHEN_CODES else (run.font_name, last)
 
 
 def is_inflated(run: Any, span: Span) -> bool:

@@ -14,11 +14,9 @@ from liteparse import LiteParse
 
 from groundkit_core import heartbeat
 from groundkit_core.errors import DocumentError
-from groundkit_core.parsing.direction import RIGHT_TO_LEFT
+from groundkit_core.parsing.pdf.doubts import Doubts
 from groundkit_core.parsing.pdf.file import PdfFile
-from groundkit_core.parsing.pdf.glyphs import close_up, page_text, read_glyphs, restore_dashes, spans_from_glyphs
-from groundkit_core.parsing.pdf.leftwards import respell
-from groundkit_core.parsing.pdf.runs import has_false_spaces, is_inflated, may_end_in_dash, resize_notes, span_of
+from groundkit_core.parsing.pdf.runs import resize_notes, span_of
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 
 BATCH_PAGES = 100
@@ -94,37 +92,17 @@ def _sheet(page: Any, file: PdfFile, turn: int = 0) -> Sheet:
     tree = page.structure_tree
     ranks = _tagged_headings(tree.roots) if tree else {}
     sheet = Sheet(page.page_num, page.width, page.height, [], turn=turn)
-    letter_spaced, dashed, inflated = [], [], 0
+    doubts = Doubts(file)
     for run in page.text_items:
         if text := run.text.strip():
             span = span_of(run, text, ranks.get(run.mcid, 0) if ranks else 0)
             sheet.spans.append(span)
-            inflated += is_inflated(run, span)
-            if text.isupper() and " " in text and has_false_spaces(run, text):
-                letter_spaced.append(span)
-            if text[-1] == "-" and may_end_in_dash(run, text):
-                dashed.append(span)
+            doubts.note(run, span)
     resize_notes(sheet.spans)
-    _look_again(file, sheet, inflated > 1, letter_spaced, dashed)
+    doubts.settle(sheet)
     _add_drawings(sheet, page.vector_graphics)
     heartbeat.beat()
     return sheet
-
-
-def _look_again(file: PdfFile, sheet: Sheet, inflated: bool, letter_spaced: list[Span], dashed: list[Span]) -> None:
-    """Mend from PDFium's own reading what liteparse is known to get wrong. Most pages need none of it."""
-    leftwards = any(RIGHT_TO_LEFT.search(span.text) for span in sheet.spans if not span.text.isascii())
-    if not (inflated or leftwards or letter_spaced or dashed):
-        return
-    with file.page(sheet) as page:
-        text = page_text(page)
-        glyphs = list(read_glyphs(page, sheet)) if inflated or leftwards else []
-    close_up(text, letter_spaced)
-    restore_dashes(text, dashed)
-    if inflated:
-        sheet.spans = spans_from_glyphs(glyphs)
-    if leftwards:
-        sheet.spans = respell(sheet.spans, glyphs)
 
 
 def _tagged_headings(roots: Sequence[Any]) -> dict[int, int]:

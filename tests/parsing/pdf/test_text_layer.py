@@ -92,6 +92,26 @@ def test_a_dash_that_ends_a_line_does_not_join_two_words():
     assert texts(read(printed(draw)).elements) == ["The pilots knew the result—surprisingly, so did the authority."]
 
 
+@pytest.mark.parametrize(
+    ("before", "raised", "after", "expected"),
+    [
+        ("Dues rose to $45", "1", " on 451 ships.", "Dues rose to $45 1 on 451 ships."),
+        ("The gap is 5 x 10", "-6", " metres.", "The gap is 5 x 10⁻⁶ metres."),
+        ("It opened in 2023.", "2", " Then it shut.", "It opened in 2023. 2 Then it shut."),
+    ],
+)
+def test_a_raised_digit_does_not_change_the_number_before_it(before, raised, after, expected):
+    def draw(canvas):
+        text = canvas.beginText(60, 600)
+        for part, size, rise in ((before, 10, 0), (raised, 7, 4), (after, 10, 0)):
+            text.setFont("Helvetica", size)
+            text.setRise(rise)
+            text.textOut(part)
+        canvas.drawText(text)
+
+    assert texts(read(printed(draw)).elements) == [expected]
+
+
 def test_a_note_has_the_size_of_its_words_and_not_of_its_mark():
     note, rest = Span("12The tide turned twice", 0, 0, 90, 9.5, 5), Span("that night", 0, 10, 40, 19, 8)
     amount = Span("12th of the month of May", 0, 20, 90, 29, 8)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from groundkit_core.parsing.direction import RIGHT_TO_LEFT, reads_leftwards
 from groundkit_core.parsing.pdf.boxes import gaps
 from groundkit_core.parsing.pdf.layout.markers import LONE_MARKER, LONE_REFERENCE
+from groundkit_core.parsing.pdf.raised import SMALL, set_off
 from groundkit_core.parsing.pdf.sheet import Span
 
 # Distances are in ems, that is in multiples of the font size.
@@ -135,7 +136,7 @@ def _level(line: Line, span: Span) -> bool:
 
 def _is_script(span: Span, main: Span) -> bool:
     """Whether the span is small enough to be raised or lowered text within the line of `main`."""
-    return span.size < 0.85 * main.size and len(span.text) < 12
+    return span.size < SMALL * main.size and len(span.text) < 12
 
 
 def _numbers(line: Line, span: Span, gap: float) -> bool:
@@ -183,9 +184,12 @@ def _text(spans: list[Span], mirrored: bool) -> str:
             continue
         initial = before.size > 2 * span.size and len(before.text) == 1 and before.text.isalpha()
         touching = initial or span.left - before.right < KERNING * min(span.size, before.size)
-        if not touching or _kept_apart(before, span, first=before is spans[0]):
-            parts.append(" ")
-        parts.append(span.text)
+        if not touching or (before is spans[0] and _is_script(before, span) and before.text.isdigit()):
+            parts += [" ", span.text]  # A note's number stays apart from its text.
+        elif _is_script(span, before) and before.text[-1].isdigit() and span.text.lstrip("-−")[:1].isdigit():
+            parts.append(set_off(before.text, span.text))
+        else:
+            parts.append(span.text)
         before = span
     text = "".join(parts)
     if reads_leftwards(text):
@@ -200,13 +204,6 @@ def _spliced(text: str, host: Span, script: Span) -> str:
     fitting = [end for end in ends if script.text not in _ORDINAL_ENDINGS or text[end - 1].isdigit()]
     end = min(fitting or ends, key=lambda end: abs(end - estimate))
     return text[:end] + " " * (text[end - 1].isdigit() and script.text[0].isdigit()) + script.text + text[end:]
-
-
-def _kept_apart(before: Span, span: Span, first: bool) -> bool:
-    """A note's number stays apart from its text, and a raised digit from the number before it."""
-    if first and _is_script(before, span) and before.text.isdigit():
-        return True
-    return _is_script(span, before) and before.text[-1].isdigit() and span.text[0].isdigit()
 
 
 def _in_logical_order(texts: list[str]) -> Iterator[str]:

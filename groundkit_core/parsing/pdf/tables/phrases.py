@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise, repeat
 from string import ascii_uppercase
 
+from groundkit_core.parsing.pdf.raised import SMALL
 from groundkit_core.parsing.pdf.sheet import Span
 from groundkit_core.parsing.pdf.tables.wording import (
     BULLET,
@@ -23,8 +24,6 @@ KERNING = 0.12
 """Marks closer than this have no space between them."""
 SUFFIX_GAP = 2.0
 """How far from its number a closing bracket, a percent sign or a note's mark is set."""
-SMALL = 0.85
-"""Superscripts are smaller than this."""
 STRETCH = 2.5
 """The widest space in justified prose."""
 
