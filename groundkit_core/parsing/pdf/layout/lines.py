@@ -179,7 +179,7 @@ def _text(spans: list[Span], mirrored: bool) -> str:
     parts = [spans[0].text]
     before = spans[0]
     for span in spans[1:]:
-        if span.right < before.right - span.size and " " in before.text:
+        if _lies_within(span, before):
             parts[-1] = _spliced(parts[-1], before, span)
             continue
         initial = before.size > 2 * span.size and len(before.text) == 1 and before.text.isalpha()
@@ -197,13 +197,20 @@ def _text(spans: list[Span], mirrored: bool) -> str:
     return text
 
 
+def _lies_within(span: Span, host: Span) -> bool:
+    """Whether the host goes on after the span. After raised text, a full stop is enough."""
+    return " " in host.text and host.right - span.right > (KERNING if _is_script(span, host) else 1) * span.size
+
+
 def _spliced(text: str, host: Span, script: Span) -> str:
     """Put raised text, which the file drew apart from its line, at the end of the nearest word of that line."""
     estimate = len(text) * (script.left - host.left) / max(host.right - host.left, 1.0)
     ends = [space.start() for space in re.finditer(" ", text)]
     fitting = [end for end in ends if script.text not in _ORDINAL_ENDINGS or text[end - 1].isdigit()]
     end = min(fitting or ends, key=lambda end: abs(end - estimate))
-    return text[:end] + " " * (text[end - 1].isdigit() and script.text[0].isdigit()) + script.text + text[end:]
+    head, tail = text[:end], text[end:]
+    raised = set_off(head, script.text) if head[-1].isdigit() and script.text[0].isdigit() else script.text
+    return head + raised + (tail[1:] if tail[1:2] in ".,;:)" else tail)
 
 
 def _in_logical_order(texts: list[str]) -> Iterator[str]:

@@ -139,6 +139,11 @@ def test_a_browser_s_header_is_furniture_even_directly_above_a_table():
     assert [element.cells[0].text for element in elements if element.cells] == ["Port"] * 5
 
 
+def test_raised_text_that_is_drawn_apart_goes_before_the_full_stop():
+    mark = Span("3", 135, 148, 139, 155, 7)
+    assert texts(arrange([sheet(lines("Dues rose to 12 ."), [mark])])) == ["Dues rose to 12 3."]
+
+
 def test_a_chart_takes_in_its_labels_and_stands_by_its_caption():
     page = sheet(
         lines(f"Figure 1 shows the trend. {PROSE}"), lines("Tonnage", 120, 310), lines("Figure 1. Traffic", 100, 460),
