@@ -50,9 +50,9 @@ _DATE_LINE = re.compile(
     r"|datum|fecha|日付|日期)[ \t]*[:： \t](.+)",
     re.IGNORECASE,
 )
-_UNSTORABLE = re.compile("[\0\x1a\x1b\ud800-\udfff]")
-_CONTROL_CODES = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|[\0\x1a]")
-"""Terminal colours, NUL padding, and the mark with which DOS ended a file."""
+_UNSTORABLE = re.compile("[\0\x1a\x1b\xad\ud800-\udfff]")
+_CONTROL_CODES = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|[\0\x1a\xad]")
+"""Terminal colours, NUL padding, DOS's end-of-file mark, and soft hyphens, which hide words from search."""
 
 
 def clean_title(text: str | None) -> str | None:

@@ -27,17 +27,24 @@ _OCR = ("ocr", "ocr_language", "layout_models")
 _HIDDEN = ("include_hidden",)
 _TEXT = ("chardet",)
 _DOCLING = ("docling-slim", "docling-core")
-_HTML = (*_TEXT, "lxml")
-_MARKDOWN = (*_HTML, "markdown-it-py")
+_XML = ("lxml",)
+_HTML = (*_TEXT, *_XML)
+_MARKDOWN = (*_HTML, "markdown-it-py", "pyyaml")
+_SCANS = ("rapidocr", "onnxruntime", "pillow")
+_WORD = (*_DOCLING, *_HTML, "python-docx")
+"""A Word file may include web pages and text files."""
+_SLIDES = (*_DOCLING, *_XML, "python-pptx")
 
 PARSERS: dict[str, Parser] = {
-    "pdf": Parser("pdf.reader", 1, ("liteparse", "rapidocr"), _OCR),
-    "image": Parser("image", 1, ("rapidocr",), _OCR),
-    "docx": Parser("office.word", 1, _DOCLING, _HIDDEN),
-    "pptx": Parser("office.slides", 1, _DOCLING, _HIDDEN),
-    "xlsx": Parser("office.workbook", 1, (*_DOCLING, "openpyxl"), _HIDDEN),
-    **dict.fromkeys(("odt", "ods", "odp"), Parser("office.opendocument", 1, _DOCLING, _HIDDEN)),
-    **dict.fromkeys(("doc", "ppt", "xls", "rtf"), Parser("office.legacy", 1, _DOCLING, _HIDDEN)),
+    "pdf": Parser("pdf.reader", 1, ("liteparse", "pypdfium2", *_SCANS), _OCR),
+    "image": Parser("image", 1, _SCANS, _OCR),
+    "docx": Parser("office.word", 1, _WORD, _HIDDEN),
+    "pptx": Parser("office.slides", 1, _SLIDES, _HIDDEN),
+    "xlsx": Parser("office.workbook", 1, _XML, _HIDDEN),
+    **dict.fromkeys(("odt", "ods", "odp"), Parser("office.opendocument", 1, _XML, _HIDDEN)),
+    **dict.fromkeys(("doc", "rtf"), Parser("office.legacy", 1, _WORD, _HIDDEN)),
+    "ppt": Parser("office.legacy", 1, _SLIDES, _HIDDEN),
+    "xls": Parser("office.legacy", 1, _XML, _HIDDEN),
     "csv": Parser("office.delimited", 1, _TEXT),
     "markdown": Parser("markup.markdown", 1, _MARKDOWN),
     "text": Parser("markup.plain", 1, _TEXT),
@@ -51,8 +58,9 @@ PARSERS: dict[str, Parser] = {
     "notebook": Parser("markup.notebook", 1, _MARKDOWN),
     "code": Parser("markup.code", 1, _TEXT),
     **dict.fromkeys(("json", "jsonl", "yaml"), Parser("markup.records", 1, (*_TEXT, "pyyaml"))),
-    **dict.fromkeys(("eml", "msg"), Parser("containers.mail", 1, _HTML, _HIDDEN)),
-    **dict.fromkeys(("zip", "tar", "compressed", "mbox"), Parser("containers.archives", 1)),
+    "eml": Parser("containers.mail", 1, _HTML, _HIDDEN),
+    "msg": Parser("containers.mail", 1, (*_HTML, "python-oxmsg", "striprtf"), _HIDDEN),
+    **dict.fromkeys(("zip", "tar", "compressed", "mbox"), Parser("containers.archives", 1, _TEXT)),
 }
 
 

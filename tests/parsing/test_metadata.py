@@ -55,3 +55,8 @@ def test_a_page_entry_is_supplied_but_never_replaced():
 )
 def test_declared_date(text, date):
     assert declared_date([Element(Label.TEXT, text)]) == date
+
+
+def test_soft_hyphens_do_not_hide_a_word_from_search():
+    document = complete(ParsedDocument("html", (Element(Label.TEXT, "Hafen\xadbehörde"),)))
+    assert document.elements[0].text == document.title == "Hafenbehörde"

@@ -13,6 +13,7 @@ from groundkit_core.parsing.docling_adapter import from_docling
 from groundkit_core.parsing.docling_backend import run_backend
 from groundkit_core.parsing.document import Element, Label, ParsedDocument
 from groundkit_core.parsing.metadata import declared_date, iso_date
+from groundkit_core.parsing.omissions import noted
 from groundkit_core.parsing.options import ParseOptions
 
 MAX_SUBSTITUTED = 2_000_000
@@ -42,7 +43,7 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     resolved = "".join(source.lines(text)).removeprefix("\n")
     elements = tuple(_elements(resolved, format)) if resolved.strip() else ()
     includes = len(re.findall(r"^include::", text, re.MULTILINE))
-    notes = (f"{includes} includes not followed",) * bool(includes)
+    notes = noted(includes, "include", "not followed")
     return ParsedDocument(format, elements, date=source.date(text) or declared_date(elements), notes=notes)
 
 

@@ -12,6 +12,7 @@ from groundkit_core.parsing.markup.flow import read_flow
 from groundkit_core.parsing.markup.markdown import read_markdown
 from groundkit_core.parsing.markup.outline import outlined
 from groundkit_core.parsing.markup.trees import html_tree
+from groundkit_core.parsing.omissions import noted
 from groundkit_core.parsing.options import ParseOptions
 
 _OBJECT_NAME = re.compile(r"\[?<[\w.]+[ :>].*>?\]?")
@@ -28,7 +29,7 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
         title = _text(notebook.get("metadata", {}).get("title"))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise DocumentError(f"is not a valid notebook ({error}); open it in Jupyter and save it again") from error
-    return outlined(format, elements, title, notes=[f"{pictures} pictures in outputs left out"] * bool(pictures))
+    return outlined(format, elements, title, notes=noted(pictures, "picture", "in outputs left out"))
 
 
 def _cell(cell: dict[str, Any]) -> Iterator[Element]:

@@ -17,6 +17,7 @@ from groundkit_core.parsing.markup.outline import outlined
 from groundkit_core.parsing.markup.tags import script_text, translation
 from groundkit_core.parsing.markup.trees import Node, xml_safe
 from groundkit_core.parsing.metadata import storable
+from groundkit_core.parsing.omissions import noted
 from groundkit_core.parsing.options import ParseOptions
 
 MAX_LINE = 10_000
@@ -98,7 +99,7 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     except RecursionError as error:
         raise DocumentError("nests past the limit of about 50 levels; flatten it") from error
     includes = len(re.findall(r"^ *\.\. +(?:literal)?include::", text, re.MULTILINE))
-    return outlined(format, elements, notes=[f"{includes} includes not followed"] * bool(includes))
+    return outlined(format, elements, notes=noted(includes, "include", "not followed"))
 
 
 def _register_unknown(text: str) -> None:

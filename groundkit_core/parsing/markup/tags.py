@@ -1,6 +1,6 @@
 """HTML's vocabulary, as far as text is concerned."""
 
-import re
+from groundkit_core.parsing.superscripts import superscript
 
 
 def _names(text: str) -> frozenset[str]:
@@ -16,12 +16,10 @@ CONTENTLESS = _names("script style template title noscript iframe svg canvas aud
 """What is inside these is not text that a reader sees."""
 HTML_TAGS = BLOCK_TAGS | INLINE_TAGS | CONTENTLESS
 
-_RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
-
 
 def script_text(tag: str, text: str) -> str:
     """Keeps a raised number raised, since 10<sup>6</sup> is not 106."""
-    return text.translate(_RAISED) if tag == "sup" and re.fullmatch(r"[-−+\d, –]+", text) else text
+    return superscript(text) if tag == "sup" else text
 
 
 def translation(**names: str) -> dict[str, str]:

@@ -9,7 +9,7 @@ from statistics import median_high
 from groundkit_core.errors import DocumentError
 from groundkit_core.parsing.document import FURNITURE, Cell, Element, Label
 from groundkit_core.parsing.office.headers import is_figure, names_columns, with_header
-from groundkit_core.parsing.office.omissions import Omissions
+from groundkit_core.parsing.omissions import Omissions
 
 Row = dict[int, str]
 """The filled cells by column, from left to right."""

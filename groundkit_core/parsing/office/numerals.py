@@ -1,4 +1,4 @@
-"""The ways in which documents write the number of an item, a note or a power."""
+"""The ways in which documents write the number of an item or a note."""
 
 _ROMAN = tuple(
     zip(
@@ -11,8 +11,6 @@ _LARGEST_IN_LETTERS = 3999
 _LARGEST_CIRCLED = 20
 _ALPHABETS = {letters[0]: letters for letters in ("abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшщыэюя")}
 _CHINESE = "〇一二三四五六七八九"
-_RAISABLE = "0123456789+-−"
-_RAISED = str.maketrans(_RAISABLE, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 
 
 def numeral(number: int, style: str) -> str:
@@ -34,8 +32,3 @@ def numeral(number: int, style: str) -> str:
             number, letter = divmod(number - 1, len(alphabet))
             text = alphabet[letter] + text
     return (text.upper() if style.isupper() else text) or str(number).zfill(2 if style == "01" else 1)
-
-
-def superscript(text: str) -> str:
-    """Raised digits as Unicode has them, so that 10³ does not become 103. Raised words stay as they are."""
-    return text if text.strip(f"{_RAISABLE}, ") else text.translate(_RAISED)

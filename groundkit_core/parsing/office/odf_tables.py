@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from groundkit_core.parsing.office.grid import Allowance, Grid, Row
 from groundkit_core.parsing.office.odf_styles import OFFICE, TABLE
-from groundkit_core.parsing.office.omissions import Omissions
 from groundkit_core.parsing.office.package import Node
+from groundkit_core.parsing.omissions import Omissions
 
 _MOST_COLUMNS = 16384
 _MOST_ROWS = 1 << 20

@@ -9,11 +9,11 @@ from groundkit_core.parsing.cells import cell_text, gathered
 from groundkit_core.parsing.document import Element, Label
 from groundkit_core.parsing.office import drawings
 from groundkit_core.parsing.office.grid import Allowance, table_cells
-from groundkit_core.parsing.office.numerals import superscript
 from groundkit_core.parsing.office.odf_styles import DRAW, OFFICE, OUTLINE, TABLE, TEXT, Styles
 from groundkit_core.parsing.office.odf_tables import GridBuilder
-from groundkit_core.parsing.office.omissions import Omissions
 from groundkit_core.parsing.office.package import Node, Package, is_on, local_name
+from groundkit_core.parsing.omissions import Omissions
+from groundkit_core.parsing.superscripts import superscript
 
 _LABELS = {"Title": Label.TITLE, "Caption": Label.CAPTION, "Preformatted_20_Text": Label.CODE}
 _CHARACTERS = {f"{TEXT}tab": "\t", f"{TEXT}line-break": "\n"}

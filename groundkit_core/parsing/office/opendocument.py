@@ -16,9 +16,10 @@ from groundkit_core.parsing.office.numerals import numeral
 from groundkit_core.parsing.office.odf_styles import DRAW, FO, OFFICE, PRESENTATION, STYLE, SVG, TABLE
 from groundkit_core.parsing.office.odf_tables import GridBuilder
 from groundkit_core.parsing.office.odf_text import TextReader
-from groundkit_core.parsing.office.omissions import Omissions
 from groundkit_core.parsing.office.package import Node, Package, local_name, reading
 from groundkit_core.parsing.office.properties import described
+from groundkit_core.parsing.office.slide_columns import in_columns
+from groundkit_core.parsing.omissions import Omissions
 from groundkit_core.parsing.options import ParseOptions
 
 _CONTENT, _STYLES = "content.xml", "styles.xml"
@@ -77,7 +78,7 @@ def _slides(reader: TextReader, body: Node) -> Iterator[Element]:
         if visibility == "hidden" and reader.omissions.hides("slide"):
             continue
         shapes = [shape for shape in slide if local_name(shape) != "annotation"]
-        elements = [element for shape in sorted(shapes, key=_reading_order) for element in _shape(reader, shape)]
+        elements = list(in_columns(e for shape in sorted(shapes, key=_reading_order) for e in _shape(reader, shape)))
         notes = (shape for shape in slide.iterfind(f"{PRESENTATION}notes/*") if _role(shape) not in _SLIDE_FURNITURE)
         elements += gathered([e for shape in notes for e in reader.block(shape)], Label.TEXT, "Speaker notes: ")
         elements += [element for comment in slide.iterfind("{*}annotation") for element in reader.comment(comment)]

@@ -18,8 +18,6 @@ from groundkit_core.parsing.office.anchors import Anchors, unmarked
 from groundkit_core.parsing.office.drawings import DRAWING
 from groundkit_core.parsing.office.encryption import unlock
 from groundkit_core.parsing.office.headers import with_header
-from groundkit_core.parsing.office.numerals import superscript
-from groundkit_core.parsing.office.omissions import Omissions
 from groundkit_core.parsing.office.package import (
     OOXML,
     RELATIONSHIP,
@@ -33,7 +31,10 @@ from groundkit_core.parsing.office.package import (
     reading,
 )
 from groundkit_core.parsing.office.properties import described
+from groundkit_core.parsing.office.slide_columns import in_columns
+from groundkit_core.parsing.omissions import Omissions
 from groundkit_core.parsing.options import ParseOptions
+from groundkit_core.parsing.superscripts import superscript
 
 P = f"{{{OOXML}/presentationml/2006/main}}"
 _UNITS_A_POINT = 12700
@@ -77,7 +78,7 @@ class _Deck:
             pages[element.page].append(element)
         for position, (page, part) in enumerate(shown.items(), 1):
             title_first = sorted(pages[position], key=lambda element: element.label is not Label.TITLE)
-            yield from (_finished(element, page) for element in title_first)
+            yield from in_columns(_finished(element, page) for element in title_first)
             yield from self.remarks(part, page)
 
     def prepare_slides(self) -> Iterator[tuple[int, str]]:

@@ -13,11 +13,11 @@ from groundkit_core.parsing.document import FURNITURE, Element, ParsedDocument
 from groundkit_core.parsing.formats import resolve_format
 from groundkit_core.parsing.office.encryption import unlock
 from groundkit_core.parsing.office.headers import with_header
-from groundkit_core.parsing.office.omissions import Omissions
 from groundkit_core.parsing.office.package import Link, Package, pack, reading
 from groundkit_core.parsing.office.properties import described
 from groundkit_core.parsing.office.word_styles import Styles, definitions
 from groundkit_core.parsing.office.word_transcript import Transcript, plain_styles
+from groundkit_core.parsing.omissions import Omissions
 from groundkit_core.parsing.options import ParseOptions
 from groundkit_core.parsing.registry import parse_bytes
 

@@ -2,9 +2,9 @@
 
 from lxml import etree
 
-from groundkit_core.parsing.office.omissions import Omissions
 from groundkit_core.parsing.office.package import Node, choose_alternatives, local_name
 from groundkit_core.parsing.office.word_styles import Styles, W
+from groundkit_core.parsing.omissions import Omissions
 
 _WRAPPERS = ("ins", "moveTo", "sdt", "sdtContent", "customXml", "smartTag", "hyperlink", "fldSimple", "dir", "bdo")
 _BOOKKEEPING = ("sdtPr", "sdtEndPr", "customXmlPr", "smartTagPr", "pPrChange", "rPrChange", "sectPrChange")

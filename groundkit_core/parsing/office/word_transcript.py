@@ -14,8 +14,7 @@ from lxml import etree
 from groundkit_core.parsing.document import Element, Label
 from groundkit_core.parsing.office import drawings
 from groundkit_core.parsing.office.anchors import Anchors, unmarked
-from groundkit_core.parsing.office.numerals import numeral, superscript
-from groundkit_core.parsing.office.omissions import Omissions
+from groundkit_core.parsing.office.numerals import numeral
 from groundkit_core.parsing.office.package import (
     RELATIONSHIP,
     Link,
@@ -29,6 +28,8 @@ from groundkit_core.parsing.office.word_numbering import Numbering
 from groundkit_core.parsing.office.word_outline import bold_headings
 from groundkit_core.parsing.office.word_revisions import accept
 from groundkit_core.parsing.office.word_styles import Styles, W, definitions, setting
+from groundkit_core.parsing.omissions import Omissions
+from groundkit_core.parsing.superscripts import superscript
 
 Links = Mapping[str, Link]
 Piece = tuple[str, str | Node]

@@ -14,7 +14,6 @@ from groundkit_core.parsing.office.date_formats import EPOCH_1900, EPOCH_1904
 from groundkit_core.parsing.office.encryption import unlock
 from groundkit_core.parsing.office.grid import Allowance, Grid, Row, sheet_elements
 from groundkit_core.parsing.office.number_formats import BUILT_IN_CODES, Formatter, formatter, general
-from groundkit_core.parsing.office.omissions import Omissions
 from groundkit_core.parsing.office.package import (
     RELATIONSHIP,
     Node,
@@ -25,6 +24,7 @@ from groundkit_core.parsing.office.package import (
     reading,
 )
 from groundkit_core.parsing.office.properties import described
+from groundkit_core.parsing.omissions import Omissions
 from groundkit_core.parsing.options import ParseOptions
 
 _COLUMNS = 16384

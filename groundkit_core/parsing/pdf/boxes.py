@@ -16,7 +16,13 @@ class Placed(Protocol):
 
 
 def around(things: Iterable[Placed]) -> Box:
-    return union((thing.left, thing.top, thing.right, thing.bottom) for thing in things)
+    things = list(things)
+    return (
+        min([thing.left for thing in things]),
+        min([thing.top for thing in things]),
+        max([thing.right for thing in things]),
+        max([thing.bottom for thing in things]),
+    )
 
 
 def union(boxes: Iterable[Box]) -> Box:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from groundkit_core.parsing.pdf.sheet import Span
+from groundkit_core.parsing.superscripts import superscript
 
 SMALL = 0.85
 """Raised and lowered text is smaller than this, against its line."""
@@ -15,12 +16,11 @@ RISE = 0.03
 _DIGITS = re.compile(r"\d[-.,]?\d")
 _TEN = re.compile(r"(?<![\d.,])10$")
 _EXPONENT = re.compile(r"[-−]?[0-9]+")
-_SUPERSCRIPTS = str.maketrans("-−0123456789", "⁻⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def set_off(number: str, raised: str) -> str:
     """What to write after `number`: the exponent of a power of ten, or else a space and the mark of a note."""
-    return raised.translate(_SUPERSCRIPTS) if _TEN.search(number) and _EXPONENT.fullmatch(raised) else f" {raised}"
+    return superscript(raised) if _TEN.search(number) and _EXPONENT.fullmatch(raised) else f" {raised}"
 
 
 def tall_numbers(run: Any, span: Span) -> Iterator[Any]:

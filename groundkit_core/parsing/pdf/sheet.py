@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 from groundkit_core.parsing.document import Box
 
+KERNING = 0.12
+"""Ems. Spans closer than this are parts of one word."""
+
 
 @dataclass(slots=True, eq=False)
 class Span:

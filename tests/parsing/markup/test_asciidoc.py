@@ -42,7 +42,7 @@ def test_comments_attributes_and_inline_marks_are_resolved():
         ("picture", 0, "A cat"),
         ("code", 0, "// kept {product}"),
     ]
-    assert (document.date, document.notes) == ("2024-03-05", ("1 includes not followed",))
+    assert (document.date, document.notes) == ("2024-03-05", ("1 include not followed",))
 
 
 def test_attributes_cannot_grow_without_bound():

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from groundkit_core.parsing.document import Label, ParsedDocument
 from groundkit_core.parsing.office.grid import Grid, arrange
-from groundkit_core.parsing.office.omissions import Omissions
+from groundkit_core.parsing.omissions import Omissions
 from tests.parsing.office.files import content
 
 

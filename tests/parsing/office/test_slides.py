@@ -10,7 +10,7 @@ from groundkit_core.parsing.document import Label
 from tests.parsing.office.files import OOXML, content, edited, read, relationships, saved, unzipped, zipped
 
 PLACE = Pt(10), Pt(200), Pt(100), Pt(50)
-TITLE_AND_CONTENT, TITLE_ONLY = 1, 5
+TITLE_AND_CONTENT, COMPARISON, TITLE_ONLY = 1, 4, 5
 
 
 def add_slide(deck, title, layout=TITLE_ONLY):
@@ -98,3 +98,15 @@ def test_a_template_is_read_like_a_presentation():
     add_slide(deck, "Welcome")
     template = edited(saved(deck), "[Content_Types].xml", "presentation.main", "template.main")
     assert content(read(template, "pptx")) == ["Welcome"]
+
+
+def test_columns_are_read_under_their_headings_and_labels_beside_their_values():
+    deck = pptx.Presentation()
+    comparison = add_slide(deck, "Diesel", COMPARISON)
+    for index, text in enumerate(["Pros", "Cheap\nFast", "Cons", "Loud"], 1):
+        comparison.placeholders[index].text = text
+    form = add_slide(deck, "Order")
+    for index, text in enumerate(["Owner", "Ann", "Due", "May"]):
+        form.shapes.add_textbox(Pt(200 * (index % 2)), Pt(200 + 50 * (index // 2)), Pt(100), Pt(40)).text = text
+    found = " ".join(element.text for element in read(saved(deck), "pptx").elements)
+    assert found == "Diesel Pros Cheap Fast Cons Loud Order Owner Ann Due May"

@@ -204,3 +204,19 @@ def test_an_included_web_page_is_read_in_place():
 
 def test_text_cannot_pass_for_an_anchor():
     assert content(read(word(paragraph("a\ufdd01\ufdd0b")), "docx")) == ["a1b"]
+
+
+@pytest.mark.parametrize(
+    ("headings", "title"),
+    [
+        ([("Travel Policy", 0), ("Scope", 1)], "Travel Policy"),
+        ([("Travel Policy", 1), ("Scope", 2)], "Travel Policy"),
+        ([("Introduction", 1), ("Scope", 1)], "Corporate Letter Template"),
+    ],
+)
+def test_a_title_that_the_document_shows_beats_a_stale_one(headings, title):
+    document = docx.Document()
+    document.core_properties.title = "Corporate Letter Template"
+    for text, level in headings:
+        document.add_heading(text, level)
+    assert read(saved(document), "docx").title == title

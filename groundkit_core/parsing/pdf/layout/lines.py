@@ -12,11 +12,9 @@ from groundkit_core.parsing.direction import RIGHT_TO_LEFT, reads_leftwards
 from groundkit_core.parsing.pdf.boxes import gaps
 from groundkit_core.parsing.pdf.layout.markers import LONE_MARKER, LONE_REFERENCE
 from groundkit_core.parsing.pdf.raised import SMALL, set_off
-from groundkit_core.parsing.pdf.sheet import Span
+from groundkit_core.parsing.pdf.sheet import KERNING, Span
 
 # Distances are in ems, that is in multiples of the font size.
-KERNING = 0.12
-"""Spans closer than this are parts of one word."""
 WORD_SPACE = 0.7
 """Up to this a gap is a space. A wider one is a space or a gutter, and the lines around it tell which."""
 LONE_SPACE = 2.0

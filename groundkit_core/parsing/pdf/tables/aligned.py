@@ -6,11 +6,12 @@ from functools import cached_property
 from itertools import pairwise
 
 from groundkit_core.parsing.document import Box
+from groundkit_core.parsing.pdf.boxes import around
 from groundkit_core.parsing.pdf.tables.columns import Columns, find_columns
 from groundkit_core.parsing.pdf.tables.grid import Slot
 from groundkit_core.parsing.pdf.tables.header import header_length
 from groundkit_core.parsing.pdf.tables.headings import header_slots, lowest_phrases
-from groundkit_core.parsing.pdf.tables.lines import Line, abreast, bounds
+from groundkit_core.parsing.pdf.tables.lines import Line, abreast
 from groundkit_core.parsing.pdf.tables.rows import Placed, group_rows, place
 from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, TOUCH, Ruling
 from groundkit_core.parsing.pdf.tables.wording import runs_on
@@ -50,7 +51,7 @@ class Draft:
 
 def draft(lines: Sequence[Line], ruling: Ruling) -> Draft:
     """The grid of a run of lines."""
-    box = left, top, right, bottom = bounds(lines)
+    box = left, top, right, bottom = around(lines)
     length = header_length(lines, ruling)
     heads = lowest_phrases(lines[:length])
     columns = find_columns(abreast(lines[length:]), heads)

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from groundkit_core.parsing.pdf.boxes import around
 from groundkit_core.parsing.pdf.tables.columns import Columns
-from groundkit_core.parsing.pdf.tables.lines import Line, bounds
+from groundkit_core.parsing.pdf.tables.lines import Line
 from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, Ruling
 from groundkit_core.parsing.pdf.tables.wording import CAPTION, NOTE, runs_on
 
@@ -21,7 +22,7 @@ def headings_above(above: Sequence[Line], core: Sequence[Line], columns: Columns
     """How many of the lines above a run are part of its header."""
     if len(columns) < 2 or not above:
         return 0
-    left, _, right, _ = bounds(core)
+    left, _, right, _ = around(core)
     if _is_banner(above[-1], core[0], left, right, ruling):
         return 1
     labels_end, data_start = columns.extents[0][1], columns.extents[1][0]
@@ -46,7 +47,7 @@ def headings_above(above: Sequence[Line], core: Sequence[Line], columns: Columns
 
 def wrapped_below(below: Sequence[Line], core: Sequence[Line], columns: Columns, ruling: Ruling) -> int:
     """How many of the lines below a run finish its last row, or lie above its closing rule."""
-    left, top, right, _ = bounds(core)
+    left, top, right, _ = around(core)
     taken, upper = 0, core[-1]
     for count, line in enumerate(below, 1):
         phrase = line.phrases[0]

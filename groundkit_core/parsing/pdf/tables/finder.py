@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from groundkit_core.parsing.document import Box
+from groundkit_core.parsing.pdf.boxes import area
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 from groundkit_core.parsing.pdf.tables.aligned import draft
 from groundkit_core.parsing.pdf.tables.blocks import blocks, is_split
@@ -29,7 +30,7 @@ def find_tables(sheet: Sheet) -> list[FoundTable]:
         span for span in sheet.spans if span.text.strip() and not span.angle % 90 and not _is_typed_rule(span)
     )
     tables = []
-    for lattice in sorted((Lattice(*frame) for frame in ruling.frames()), key=lambda lattice: _area(lattice.box)):
+    for lattice in sorted((Lattice(*frame) for frame in ruling.frames()), key=lambda lattice: area(lattice.box)):
         if table := _drawn_table(lattice, free):
             tables.append(table)
             for span in table.spans:
@@ -94,7 +95,3 @@ def _within(box: Box, spans: Iterable[Span]) -> list[Span]:
     return [
         span for span in spans if top <= span.top + span.bottom <= bottom and left <= span.left + span.right <= right
     ]
-
-
-def _area(box: Box) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])

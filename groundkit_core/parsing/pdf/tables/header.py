@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from groundkit_core.parsing.pdf.tables.lines import Line, abreast, bounds
+from groundkit_core.parsing.pdf.boxes import around
+from groundkit_core.parsing.pdf.tables.lines import Line, abreast
 from groundkit_core.parsing.pdf.tables.ruling import FULL_WIDTH, RULED, Ruling
 
 TALLEST = 10
@@ -12,7 +13,7 @@ TALLEST = 10
 
 def header_length(lines: Sequence[Line], ruling: Ruling) -> int:
     """How many of a table's lines name its columns."""
-    left, _, right, _ = bounds(lines)
+    left, _, right, _ = around(lines)
     top = abreast(lines[: TALLEST + 2])
     ruled, full = [], []
     for index, (upper, lower) in enumerate(pairwise(top), 1):

@@ -6,7 +6,6 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import TypeVar
 
-from groundkit_core.parsing.document import Box
 from groundkit_core.parsing.pdf.sheet import Span
 from groundkit_core.parsing.pdf.tables.phrases import Phrase, joined, pieces
 from groundkit_core.parsing.pdf.tables.wording import is_amount, join_across, join_down
@@ -106,13 +105,3 @@ def text_of(phrases: Sequence[Phrase]) -> str:
             text = join_across(text, other.text)
         lines.append(text)
     return join_down(lines).strip()
-
-
-def bounds(marks: Sequence[Phrase] | Sequence[Span] | Sequence[Line]) -> Box:
-    """The smallest box around some marks."""
-    return (
-        min(mark.left for mark in marks),
-        min(mark.top for mark in marks),
-        max(mark.right for mark in marks),
-        max(mark.bottom for mark in marks),
-    )

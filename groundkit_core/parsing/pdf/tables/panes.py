@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from groundkit_core.parsing.pdf.tables.lines import Line, bounds, level
+from groundkit_core.parsing.pdf.boxes import around
+from groundkit_core.parsing.pdf.tables.lines import Line, level
 from groundkit_core.parsing.pdf.tables.phrases import Phrase
 from groundkit_core.parsing.pdf.tables.ruling import Ruling
 
@@ -45,7 +46,7 @@ def _margins(lines: Sequence[Line]) -> list[float]:
     )
     if not starts:
         return []
-    left, _, right, _ = bounds(lines)
+    left, _, right, _ = around(lines)
     room = NARROWEST * (right - left)
     groups: list[list[float]] = []
     for start in starts:
@@ -75,7 +76,7 @@ def _sides(stretch: list[Line], margin: float, ruling: Ruling) -> tuple[list[Lin
         return None
     if _is_ruled_table(left, ruling) and _is_ruled_table(right, ruling):
         return left, right
-    narrow, wide = sorted(box[2] - box[0] for box in (bounds(left), bounds(right)))
+    narrow, wide = sorted(box[2] - box[0] for box in (around(left), around(right)))
     even = narrow > 0.75 * wide
     if even and _flows(left):
         return left, right
@@ -95,7 +96,7 @@ def _sides(stretch: list[Line], margin: float, ruling: Ruling) -> tuple[list[Lin
 
 def _flows(lines: Sequence[Line]) -> bool:
     """Whether one side holds a paragraph: full lines of prose, one after the other."""
-    left, _, right, _ = bounds(lines)
+    left, _, right, _ = around(lines)
     run = 0
     for line in lines:
         full = line.right - line.left > 0.75 * (right - left)
@@ -123,7 +124,7 @@ def _is_ruled_table(lines: Sequence[Line], ruling: Ruling) -> bool:
     records = [line for line in lines if line.phrases[-1].figure and not line.phrases[0].figure]
     if len(records) < 2:
         return False
-    left, top, right, bottom = bounds(records)
+    left, top, right, bottom = around(records)
     size = records[0].size
     return any(
         rule.start < left + size and right - size < rule.end

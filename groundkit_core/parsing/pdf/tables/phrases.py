@@ -7,7 +7,7 @@ from itertools import accumulate, chain, pairwise, repeat
 from string import ascii_uppercase
 
 from groundkit_core.parsing.pdf.raised import SMALL
-from groundkit_core.parsing.pdf.sheet import Span
+from groundkit_core.parsing.pdf.sheet import KERNING, Span
 from groundkit_core.parsing.pdf.tables.wording import (
     BULLET,
     CURRENCIES,
@@ -20,8 +20,6 @@ from groundkit_core.parsing.pdf.tables.wording import (
 # Distances are in ems.
 WORD_GAP = 0.65
 """Just above a space in a typewriter font."""
-KERNING = 0.12
-"""Marks closer than this have no space between them."""
 SUFFIX_GAP = 2.0
 """How far from its number a closing bracket, a percent sign or a note's mark is set."""
 STRETCH = 2.5

@@ -1,4 +1,4 @@
-"""What stays out of an office document on purpose, counted so that its record can say so."""
+"""What stays out of a document on purpose, counted so that its record can say so."""
 
 from collections import Counter
 
@@ -20,6 +20,9 @@ class Omissions:
         return not self.include_hidden
 
     def notes(self) -> tuple[str, ...]:
-        return tuple(
-            f"{count} {kind}{'s' * (count > 1)} {outcome}" for (kind, outcome), count in self._counts.items() if count
-        )
+        return tuple(note for (kind, outcome), count in self._counts.items() for note in noted(count, kind, outcome))
+
+
+def noted(count: int, kind: str, outcome: str = "left out") -> tuple[str, ...]:
+    """A note such as `2 includes not followed`, or none if there is nothing to count."""
+    return (f"{count} {kind}{'s' * (count > 1)} {outcome}",) if count else ()
