@@ -22,6 +22,8 @@ _GLYPH_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5\u0640]+")
 """Ligatures, Arabic letter shapes and radicals, which stand for ordinary letters and which no query holds."""
 _TATWEEL = "\u0640"
 """The stroke that stretches an Arabic word to justify its line."""
+_PRINTED_SOFT_HYPHEN = re.compile(r"\xad(?!$)|(?<![^\W\d])\xad")
+"""Some fonts give their hyphen this code. It is truly soft only after a letter at the end of a line."""
 _SPACE_CODES = (32, 3, 0)
 """The space in most encodings, in most TrueType fonts, and where PDFium has inferred one."""
 _HYPHEN_CODES = (45, 16)
@@ -35,7 +37,7 @@ def span_of(run: Any, text: str, rank: int) -> Span:
     if len(text) == 1:
         text = symbol(font, text)
     if not text.isascii():
-        text = plain_letters(text)
+        text = _PRINTED_SOFT_HYPHEN.sub("-", plain_letters(text))
     angle = _angle(rotation) if rotation else 0
     size = run.font_height or height
     if not angle and (size > 2 * height or (size < height / 2 and width > 1.5 * size * len(text))):

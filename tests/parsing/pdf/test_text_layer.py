@@ -4,6 +4,7 @@ import pypdfium2
 import pytest
 from PIL import Image
 from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
 
 from groundkit_core.parsing.document import Label
 from groundkit_core.parsing.pdf.faces import face, symbol
@@ -110,6 +111,14 @@ def test_a_raised_digit_does_not_change_the_number_before_it(before, raised, aft
         canvas.drawText(text)
 
     assert texts(read(printed(draw)).elements) == [expected]
+
+
+def test_a_printed_hyphen_is_one_whatever_code_its_font_gives_it():
+    pdfmetrics.registerFont(TTFont("Vera", "Vera.ttf"))
+    words = "From 2019-2020 the rate was -4 in long-term trade."
+    data = printed(lambda canvas: write(canvas, words, font="Vera"), pageCompression=0)
+    assert data.count(b"<002D>") == 1
+    assert texts(read(data.replace(b"<002D>", b"<00AD>")).elements) == [words]
 
 
 def test_a_note_has_the_size_of_its_words_and_not_of_its_mark():

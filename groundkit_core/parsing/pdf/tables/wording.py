@@ -59,6 +59,6 @@ def join_down(lines: Iterable[str]) -> str:
     """A cell's lines as one text. A word broken at a hyphen closes up, and keeps the hyphen."""
     text = ""
     for line in lines:
-        closed = not text or (text.endswith("-") and text[-2:-1].isalnum())
+        closed = not text or (text.endswith(("-", "\xad")) and text[-2:-1].isalnum())
         text += line if closed else " " + line
     return text
