@@ -7,9 +7,9 @@ each term is worth.
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from groundkit_core.retrieval.wording import compare_wording
+from groundkit_core.retrieval.candidates import Candidate
+from groundkit_core.retrieval.wording import Wording, compare_wording
 from groundkit_core.sinks.keywords import Analyser
 
 DENSE_WEIGHT = 1.0
@@ -18,23 +18,12 @@ _STRONG_MATCH = 60
 """The BM25 that earns the whole keyword weight. A few matched words are weaker evidence than many, and earn less."""
 SENTENCE_WEIGHT = 0.4
 PHRASE_WEIGHT = 0.35
+HEADING_WEIGHT = 0.2
 OPENING_WEIGHT = 0.15
 """A document tends to state its main points first."""
 SAME_PAGE_PENALTY = 0.05
 """For each better result on a candidate's page: another page is more likely to add something."""
 _OPENING_CHUNKS = 5
-
-
-class Candidate(NamedTuple):
-    row: int
-    keyword: float
-    """BM25."""
-    dense: float
-    """The cosine, or 0 in a keyword search."""
-    text: str
-    document: str
-    ordinal: int
-    page: int | None
 
 
 Ranking = list[tuple[int, float]]
@@ -49,19 +38,21 @@ def rank(candidates: Sequence[Candidate], words: str | None, analyser: Analyser)
     found = _distinct(
         [(KEYWORD_WEIGHT * each.keyword / strong + DENSE_WEIGHT * each.dense, each) for each in candidates]
     )
-    wordings = compare_wording(words, [each.text for _, each in found], analyser)
-    scored = [
-        (score + SENTENCE_WEIGHT * sentence + PHRASE_WEIGHT * phrases + OPENING_WEIGHT * _opening(each), each)
-        for (score, each), (sentence, phrases) in zip(found, wordings, strict=True)
-    ]
+    wordings = compare_wording(words, [(each.heading, each.text) for _, each in found], analyser)
+    scored = [(score + _bonus(each, wording), each) for (score, each), wording in zip(found, wordings, strict=True)]
     return [(each.row, score) for score, each in _spread(scored)]
 
 
 _Scored = list[tuple[float, Candidate]]
 
 
-def _opening(candidate: Candidate) -> float:
-    return _OPENING_CHUNKS / (_OPENING_CHUNKS + candidate.ordinal)
+def _bonus(candidate: Candidate, wording: Wording) -> float:
+    return (
+        SENTENCE_WEIGHT * wording.sentence
+        + PHRASE_WEIGHT * wording.phrases
+        + HEADING_WEIGHT * wording.heading
+        + OPENING_WEIGHT * _OPENING_CHUNKS / (_OPENING_CHUNKS + candidate.ordinal)
+    )
 
 
 def _best_first(scored: _Scored) -> _Scored:

@@ -15,8 +15,8 @@ import lancedb
 import polars as pl
 from lancedb.index import FTS
 
-TEXT, NAME, HEADING = FIELDS = ("keywords", "name_keywords", "heading_keywords")
-"""Each has an index of its own: a year can be common in the text and still tell file names apart."""
+TEXT, NAME = FIELDS = ("keywords", "name_keywords")
+"""Paths have an index of their own: a year can be common in the text and still tell documents apart."""
 
 _JOINERS = r"['’]s\b|[_.,:;'’·]"
 """ICU keeps a word together across these."""
@@ -68,13 +68,11 @@ def parts(word: str) -> list[str]:
 
 
 def keyword_columns(rows: pl.DataFrame) -> dict[str, pl.Expr]:
-    """The text of each field. A heading that only repeats the title says nothing about its section."""
+    """The text of each field. Only a document's first chunk has its name, so that long documents count no more."""
     names = pl.col("source").replace_strict({path: _name(path) for path in rows["source"].unique()})
-    nearest = pl.col("section").list.last()
     fields = {
-        TEXT: pl.concat_str(pl.col("source"), "header", "text", separator="\n"),
-        NAME: names,
-        HEADING: pl.when(nearest.ne_missing(pl.col("title"))).then(nearest).fill_null(""),
+        TEXT: pl.concat_str("source", "header", "text", separator="\n"),
+        NAME: pl.when(pl.col("ordinal") == 0).then(names),
     }
     return {field: text.str.normalize("NFKC").str.replace_all(_JOINERS, " ") for field, text in fields.items()}
 

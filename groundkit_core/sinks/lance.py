@@ -76,14 +76,11 @@ class LanceSink:
         if self._table is None:
             return
         rows, indices = self._table.count_rows(), self._table.list_indices()
-        is_large = rows >= APPROXIMATE_FROM
-        # One unindexed row makes LanceDB score every match of a query, which only a small table can afford.
-        tolerated = 0 if is_large else _UNINDEXED_ROWS
         fragments = self._table.stats()["fragment_stats"]["num_small_fragments"]
-        if max((index.num_unindexed_rows for index in indices), default=0) > tolerated or fragments > _FRAGMENTS:
+        if max((index.num_unindexed_rows for index in indices), default=0) > _UNINDEXED_ROWS or fragments > _FRAGMENTS:
             self._table.optimize(cleanup_older_than=_READERS_FINISH_WITHIN)
         trained = {i.name: int(i.name.removeprefix(_VECTOR_INDEX)) for i in indices if "vector" in i.columns}
-        if is_large and rows >= _RETRAIN_AT_GROWTH * max(trained.values(), default=0):
+        if rows >= max([APPROXIMATE_FROM, *(_RETRAIN_AT_GROWTH * size for size in trained.values())]):
             _index_for_size(self._table, rows, outgrown=trained)
 
 

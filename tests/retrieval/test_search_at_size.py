@@ -30,9 +30,9 @@ def test_the_approximate_index_finds_the_nearest_and_all_that_a_narrow_filter_ad
     assert [hit.source for hit in hits] == [path] * search_latency.CHUNKS_A_DOCUMENT
 
 
-def test_new_chunks_are_indexed_at_once_and_growth_retrains(folder):
+def test_new_chunks_are_indexed_and_growth_retrains(folder):
     sink, world = lance.LanceSink(folder, "english"), search_latency.World()
-    for start, count, name in ((1000, 50, "vectors_of_1000"), (2000, 2000, "vectors_of_3050")):
+    for start, count, name in ((1000, 600, "vectors_of_1000"), (2000, 2000, "vectors_of_3600")):
         rows = search_latency.rows(world, start, count)
         sink.replace(rows["document"].unique(), rows)
         sink.maintain()
