@@ -7,8 +7,8 @@ from groundkit_core.parsing.document import Box, Element
 
 SAME_ROW = 6.0
 """Points between the tops of shapes that stand side by side."""
-TALLER = 1.5
-"""A column is at least this many times as tall as its heading. Labels and their values are all of one height."""
+TALLER, LONGER = 1.5, 4
+"""A column is this many times as tall as its heading, or its text as long. Rows of labels and values are alike."""
 
 _Shape = tuple[Box | None, list[Element]]
 
@@ -29,7 +29,12 @@ def in_columns(elements: Iterable[Element]) -> Iterator[Element]:
 
 
 def _heads(upper: Sequence[_Shape], lower: Sequence[_Shape]) -> bool:
-    return len(upper) == len(lower) and all(
-        a and b and a[0] < b[2] and b[0] < a[2] and b[3] - b[1] >= TALLER * (a[3] - a[1])
-        for (a, _), (b, _) in zip(upper, lower, strict=True)
-    )
+    return len(upper) == len(lower) and all(map(_is_over, upper, lower))
+
+
+def _is_over(heading: _Shape, column: _Shape) -> bool:
+    above, below = heading[0], column[0]
+    if not (above and below and above[0] < below[2] and below[0] < above[2]):
+        return False
+    brief, long = (sum(len(element.text) for element in content) for _, content in (heading, column))
+    return below[3] - below[1] >= TALLER * (above[3] - above[1]) or long >= LONGER * brief

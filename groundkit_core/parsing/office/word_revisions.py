@@ -34,10 +34,31 @@ def _accept_deletions(root: Node, omissions: Omissions) -> list[Node]:
             joined.append(owners[2])
         else:
             doomed.append(owners[1] if names[0] in ("trPr", "tcPr") else mark)
+    _spare_comments(root, doomed)
     for node in doomed:
         omissions.add("tracked deletion", _has_content(node))
         _remove(node)
     return joined
+
+
+def _spare_comments(root: Node, doomed: list[Node]) -> None:
+    """A comment on text that stays is kept, though its mark lies in the deletion that follows that text."""
+    deleted = {text for node in doomed for text in node.iter(f"{W}t")}
+    ranges: set[str | None] = set()
+    staying: set[str | None] = set()
+    for node in root.iter(f"{W}commentRangeStart", f"{W}commentRangeEnd", f"{W}t") if doomed else ():
+        if node.tag == f"{W}commentRangeStart":
+            ranges.add(node.get(f"{W}id"))
+        elif node.tag == f"{W}commentRangeEnd":
+            ranges.discard(node.get(f"{W}id"))
+        elif node not in deleted:
+            staying |= ranges
+            ranges.clear()
+    for node in doomed:
+        for mark in node.findall(f"{W}r/{W}commentReference"):
+            if mark.get(f"{W}id") in staying:
+                node.addprevious(run := etree.Element(f"{W}r"))
+                run.append(mark)
 
 
 def _drop_field_codes(root: Node) -> None:

@@ -108,5 +108,12 @@ def test_columns_are_read_under_their_headings_and_labels_beside_their_values():
     form = add_slide(deck, "Order")
     for index, text in enumerate(["Owner", "Ann", "Due", "May"]):
         form.shapes.add_textbox(Pt(200 * (index % 2)), Pt(200 + 50 * (index // 2)), Pt(100), Pt(40)).text = text
-    found = " ".join(element.text for element in read(saved(deck), "pptx").elements)
-    assert found == "Diesel Pros Cheap Fast Cons Loud Order Owner Ann Due May"
+    cards = add_slide(deck, "Steps")
+    for index, text in enumerate(["Plan", "Ship", "Agree on the brief", "Send it to the shops"]):
+        cards.shapes.add_textbox(Pt(200 * (index % 2)), Pt(200 + 50 * (index // 2)), Pt(100), Pt(40)).text = text
+    elements = read(saved(deck), "pptx").elements
+    assert [" ".join(element.text for element in elements if element.page == page) for page in (1, 2, 3)] == [
+        "Diesel Pros Cheap Fast Cons Loud",
+        "Order Owner Ann Due May",
+        "Steps Plan Agree on the brief Ship Send it to the shops",
+    ]

@@ -220,3 +220,17 @@ def test_a_title_that_the_document_shows_beats_a_stale_one(headings, title):
     for text, level in headings:
         document.add_heading(text, level)
     assert read(saved(document), "docx").title == title
+
+
+@pytest.mark.parametrize(("first", "kept"), [(0, True), (1, False)])
+def test_a_comment_goes_with_a_deletion_only_if_all_its_text_does(first, kept):
+    document = docx.Document()
+    paragraph = document.add_paragraph("The limit is ")
+    old = paragraph.add_run("100")
+    document.add_comment(paragraph.runs[first:], "Check this", author="Ann")
+    deletion = docx.oxml.OxmlElement("w:del")
+    following = [old.element, *old.element.itersiblings()]
+    old.element.addprevious(deletion)
+    deletion.extend(following)
+    found = [element.text for element in read(saved(document), "docx").elements]
+    assert found == ["The limit is", *["Comment by Ann: Check this"] * kept]
