@@ -1,6 +1,6 @@
 """Time warm hybrid search on a synthetic collection, and compare the approximate index with an exact search.
 
-    python benchmarks/search_latency.py FOLDER [--chunks 1000000]
+    uv run python benchmarks/search_latency.py FOLDER [--chunks 1000000]
 
 The collection is built once, through the real sink, and reused while its size is the same. Embedding is not timed.
 """
@@ -72,7 +72,7 @@ class World:
 
 
 def unit(vectors: Vectors) -> Vectors:
-    return (vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)).astype(np.float32)
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32)
 
 
 def rows(world: World, start: int, count: int) -> pl.DataFrame:

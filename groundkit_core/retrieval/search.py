@@ -62,7 +62,7 @@ class Searcher:
     def chunk(self, id: str, filters: Filters = EVERYTHING, neighbours: int = 0) -> Hit | None:
         """A chunk by its id, or None if there is none that `filters` allow."""
         snapshot = self._snapshot(filters) if re.fullmatch("[0-9a-f]+", id) else None
-        return snapshot.fetch(id, min(neighbours, MAX_NEIGHBOURS)) if snapshot else None
+        return snapshot.fetch(id, max(0, min(neighbours, MAX_NEIGHBOURS))) if snapshot else None
 
     def _embed(self, query: str, state: IndexState) -> "Vectors":
         model, embedder = self._embedder
