@@ -5,6 +5,8 @@ import re
 _LETTERS = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 """Hebrew, Arabic and their neighbours, without the digits, which run from left to right."""
 RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]")
+FEW_LETTERS = 0.25
+"""A line runs against its page only if less than this share of its letters run with it."""
 
 _OTHER_LETTER = rf"[^\W\d_{_LETTERS}]"
 _RIGHTWARD_RUN = re.compile(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from groundkit_core.parsing.direction import FEW_LETTERS, in_reading_order, reads_leftwards
 from groundkit_core.parsing.ocr.detection import STRIP_HEIGHT, Region, resized
 from groundkit_core.parsing.ocr.ink import marks, strip_ink
 from groundkit_core.parsing.ocr.languages import recognition_model
@@ -33,9 +34,6 @@ _LOOKALIKES = (_RINGS, _DASHES, "1lI|丨")
 _WIDEST_ZERO = 0.78
 """Width over height. In common typefaces a zero has about 0.66, and a letter O about 0.9."""
 
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff]")
-_LEFT_TO_RIGHT_RUN = re.compile(r"[A-Za-z][A-Za-z\d .,:/@_-]*[A-Za-z\d]|\d[\d.,:/]*\d")
-
 
 @dataclass(frozen=True, slots=True)
 class Character:
@@ -55,9 +53,7 @@ class Reading:
     def text(self) -> str:
         """In the order in which it is written, which for Arabic is not the order in which it is seen."""
         seen = "".join(character.text for character in self.characters).strip()
-        if not _RIGHT_TO_LEFT.search(seen):
-            return seen
-        return _LEFT_TO_RIGHT_RUN.sub(lambda run: run[0][::-1], seen)[::-1]
+        return in_reading_order(seen, reads_leftwards(seen, FEW_LETTERS))
 
     @property
     def certainties(self) -> list[float]:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from groundkit_core.parsing.direction import RIGHT_TO_LEFT, in_reading_order, reads_leftwards
+from groundkit_core.parsing.direction import FEW_LETTERS, RIGHT_TO_LEFT, in_reading_order, reads_leftwards
 from groundkit_core.parsing.pdf.boxes import around
 from groundkit_core.parsing.pdf.runs import plain_letters
 from groundkit_core.parsing.pdf.sheet import Span
@@ -19,9 +19,6 @@ from groundkit_core.parsing.pdf.sheet import Span
 SAME_LINE = 0.5
 """Above the rise of a vowel sign or a note's mark."""
 NARROWEST_SPACE, WIDEST_SPACE = 0.18, 0.7
-
-FEW_LETTERS = 0.25
-"""A line runs against its page only if less than this share of its letters run with it."""
 
 
 def respell(spans: Sequence[Span], glyphs: Iterable[Span]) -> list[Span]:
