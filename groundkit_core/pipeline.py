@@ -20,10 +20,10 @@ from groundkit_core.gates.quality import Verdict
 from groundkit_core.parsing.document import ParsedDocument
 from groundkit_core.parsing.formats import CONTAINERS
 from groundkit_core.progress import Progress, Watcher, unwatched
-from groundkit_core.settings import DEFAULT_MAX_CONCURRENT, Given, Source, validate
+from groundkit_core.settings import DEFAULT_MAX_CONCURRENT, Given, Source, absolute, validate
 from groundkit_core.sources.content import identify, unsupported_reason
-from groundkit_core.sources.listing import File, discover_files
-from groundkit_core.sources.naming import name_for
+from groundkit_core.sources.listing import File, discover_files, matcher
+from groundkit_core.sources.naming import names_for
 from groundkit_core.sources.origin import Origin, list_parts
 from groundkit_core.workers.loading import load
 from groundkit_core.workers.pool import WorkerPool
@@ -49,6 +49,8 @@ class Ingested:
 
 
 _Loading = Future[tuple[ParsedDocument, Verdict, tuple[Chunk, ...]]]
+_Refusal = tuple[str, str]
+"""A status and a reason."""
 
 
 class IngestionPipeline:
@@ -62,6 +64,8 @@ class IngestionPipeline:
     """
 
     def __init__(self, *, like: str | Path | None = None, watcher: Watcher = unwatched, **settings: Any) -> None:
+        if like:
+            Folder(like).require()
         self.settings = Folder(like).settings(settings) if like else validate(Given.read(settings).values)
         self._watcher = watcher
 
@@ -81,53 +85,58 @@ class IngestionPipeline:
         self, *paths: str | Path, include: Sequence[str] = (), exclude: Sequence[str] = (), chunk: bool = True
     ) -> Iterator[Ingested]:
         """Every document, in order, with only a few in memory. Without `chunk`, no tokenizer is loaded."""
-        settings, sources, files = self.settings, dict[str, Source](), []
-        for path in paths:
-            source = Source(path=Path(path).resolve())
-            sources[name := name_for(source.path, sources)] = source
-            listing = discover_files(path, include or settings.include, (*exclude, *settings.exclude))
+        settings, files = self.settings, []
+        patterns = Source.model_validate({"path": ".", "include": include, "exclude": exclude})
+        excluded = patterns.exclude + settings.exclude
+        for path, name in zip(paths, names_for(map(absolute, paths), {}), strict=True):
+            listing = discover_files(path, patterns.include or settings.include, excluded)
             files += [(name, file) for file in listing.files]
             yield from (Ingested(name, at, "unsupported", reason) for at, reason in listing.passed_over.items())
             yield from (Ingested(name, at, "failed", reason) for at, reason in listing.unreadable.items())
         counting = chunk_counting(open_embedder(settings), settings) if chunk else None
         arguments = settings.parse_options, settings.hold_below, counting
-        queue: deque[tuple[int, Ingested, _Loading | None]] = deque()
+        is_excluded = matcher(excluded)
+        queue: deque[tuple[int, str, str, _Loading | _Refusal]] = deque()
         with WorkerPool.of(settings) as pool:
             for number, (name, file) in enumerate(files, 1):
-                for found, origin in self._documents(name, file, pool):
-                    loading = pool.submit(load, origin, *arguments) if origin else None
-                    queue.append((number, found, loading))
+                for at, found in self._documents(file, pool):
+                    if at != file.path and is_excluded(at):
+                        continue
+                    queue.append(
+                        (number, name, at, pool.submit(load, found, *arguments) if isinstance(found, Origin) else found)
+                    )
                     if len(queue) > _AHEAD * settings.workers:
                         yield self._finish(*queue.popleft(), len(files))
             while queue:
                 yield self._finish(*queue.popleft(), len(files))
 
-    def _documents(self, name: str, file: File, pool: WorkerPool) -> Iterator[tuple[Ingested, Origin | None]]:
-        """The file and its parts, each with where to read it or else with why it cannot be."""
+    def _documents(self, file: File, pool: WorkerPool) -> Iterator[tuple[str, Origin | _Refusal]]:
+        """The paths of the file and its parts, each with where to read it or why it cannot be."""
         try:
-            content = identify(file.location, self.settings.max_file_mb)
-            origin = Origin(file.location, content.digest, content.format) if content else None
-            is_container = origin and origin.format in CONTAINERS
+            if (content := identify(file.location, self.settings.max_file_mb)) is None:
+                yield file.path, ("unsupported", unsupported_reason(file.path))
+                return
+            origin = Origin(file.location, content.digest, content.format)
+            is_container = origin.format in CONTAINERS
             parts = pool.submit(list_parts, origin, self.settings.parse_options).result() if is_container else []
         except (DocumentError, PassingError, OSError) as error:
-            yield Ingested(name, file.path, "failed", str(error)), None
+            yield file.path, ("failed", str(error))
             return
-        yield Ingested(name, file.path, "unsupported", unsupported_reason(file.path)), origin
+        yield file.path, origin
         for part in parts:
-            status, reason = (
-                ("failed", part.problem) if part.problem else ("unsupported", unsupported_reason(part.member))
-            )
-            origin = (
-                Origin(file.location, part.digest, part.format, part.member) if part.digest and part.format else None
-            )
-            yield Ingested(name, f"{file.path}!/{part.member}", status, reason), origin
+            path = f"{file.path}!/{part.member}"
+            if part.digest and part.format:
+                yield path, Origin(file.location, part.digest, part.format, part.member)
+            else:
+                yield path, ("failed", part.problem) if part.problem else ("unsupported", unsupported_reason(path))
 
-    def _finish(self, number: int, found: Ingested, loading: _Loading | None, total: int) -> Ingested:
+    def _finish(self, number: int, name: str, path: str, found: _Loading | _Refusal, total: int) -> Ingested:
         try:
-            if loading:
-                document, verdict, chunks = loading.result()
-                found = Ingested(found.source_name, found.source, verdict.outcome, verdict.reason, document, chunks)
+            if isinstance(found, tuple):
+                return Ingested(name, path, *found)
+            document, verdict, chunks = found.result()
+            return Ingested(name, path, verdict.outcome, verdict.reason, document, chunks)
         except (DocumentError, PassingError) as error:
-            found = Ingested(found.source_name, found.source, "failed", str(error))
-        self._watcher(Progress("parse", number, total, number / total))
-        return found
+            return Ingested(name, path, "failed", str(error))
+        finally:
+            self._watcher(Progress("parse", number, total, number / total))

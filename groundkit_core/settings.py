@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -31,16 +32,25 @@ _PREFIX = "GROUNDKIT_"
 _NOT_SETTINGS = {"GROUNDKIT_COLLECTION", "GROUNDKIT_SETTINGS", "GROUNDKIT_TOKEN"}
 NOT_REMEMBERED = {"passwords", "tokens", "workers"}
 """Secrets, and what belongs to the machine."""
+OF_THE_MODEL = {"dimensions", "tokenizer", "token_limit", "model_file", "pooling", "query_prefix", "document_prefix"}
+"""Settings that are forgotten when the embedder changes."""
+
+
+def absolute(path: str | Path) -> Path:
+    """Links are kept, so that a source such as `current` follows its link from one release to the next."""
+    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
 
 
 def _from_text(value: object) -> object:
     """A variable holds a list as JSON, or a single item as it is."""
     if isinstance(value, str):
-        value = json.loads(value) if value.startswith(('["', "[]")) else [value]
+        value = json.loads(value) if re.match(r'\s*\[\s*["{\]]', value) else [value]
     return [item for item in value if item != ""] if isinstance(value, list | tuple) else value
 
 
-Patterns = Annotated[tuple[str, ...], BeforeValidator(_from_text)]
+T = TypeVar("T")
+Listed = Annotated[tuple[T, ...], BeforeValidator(_from_text)]
+Patterns = Listed[str]
 Language = Annotated[
     Literal[
         "arabic", "danish", "dutch", "english", "finnish", "french", "german", "greek", "hungarian", "italian",
@@ -58,7 +68,7 @@ class _Strict(BaseModel):
 class Source(_Strict):
     """A folder or a single file. Its name is its key in `Settings.sources`."""
 
-    path: Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+    path: Annotated[Path, AfterValidator(absolute)]
     include: Patterns = ()
     exclude: Patterns = ()
 
@@ -86,15 +96,13 @@ class Settings(_Strict):
     sources: dict[str, Source] = Field({}, description="Sources by name, each with `path`, `include` and `exclude`.")
     include: Patterns = Field((), description="Read only the files that match these gitignore patterns.")
     exclude: Patterns = Field((), description="Leave out the files and folders that match these patterns.")
-    attach: tuple[Attachment, ...] = Field((), description="Metadata and access labels by path pattern.")
+    attach: Listed[Attachment] = Field((), description="Metadata and access labels by path pattern.")
 
     workers: int = Field(DEFAULT_MAX_CONCURRENT, ge=1, description="Child processes that parse and chunk.")
     parse_timeout: float = Field(300, gt=0, description="Seconds a parser may go without finishing a page.")
     parse_memory_mb: int = Field(4096, ge=64, description="Memory at which a parser is killed.")
     max_file_mb: int = Field(1024, ge=1, description="A larger file is quarantined unread.")
-    passwords: Annotated[tuple[SecretStr, ...], BeforeValidator(_from_text)] = Field(
-        (), description="Passwords to try on locked files. Never stored."
-    )
+    passwords: Listed[SecretStr] = Field((), description="Passwords to try on locked files. Never stored.")
     ocr: bool = Field(True, description="Read scans and images. When off, such pages are held.")
     ocr_language: str = Field("en", description="The language of scanned text.")
     layout_models: ModelPages = Field("off", description="PDF pages for Docling's models: `off`, `flagged` or `all`.")
@@ -119,7 +127,7 @@ class Settings(_Strict):
     embed_timeout: float = Field(60, gt=0, description="Seconds to wait for one reply.")
 
     language: Language = Field("english", description="Stemming and stop words of keyword search; `none` for neither.")
-    tokens: tuple[Token, ...] = Field((), description="Bearer tokens of `groundkit serve`. Never stored.")
+    tokens: Listed[Token] = Field((), description="Bearer tokens of `groundkit serve`. Never stored.")
     max_upload_mb: int = Field(100, ge=1, description="The largest upload that `groundkit serve` takes.")
 
     @field_validator("embedder")
@@ -167,12 +175,12 @@ class Given:
             for name, value in os.environ.items()
             if name.startswith(_PREFIX) and name not in _NOT_SETTINGS and value
         }
-        if url := os.environ.get("OPENAI_BASE_URL"):
-            variables.setdefault("base_url", url)
+        # It may be set for another program, so anything that is meant for groundkit outranks it.
+        ambient = {"base_url": url} if (url := os.environ.get("OPENAI_BASE_URL")) else {}
         named = os.environ.get("GROUNDKIT_SETTINGS")
         file = Path(named or SETTINGS_FILE).resolve() if named or Path(SETTINGS_FILE).exists() else None
         filed = _read_file(file) if file else {}
-        values = overlay(filed, variables, {key: value for key, value in flags.items() if value is not None})
+        values = overlay(ambient, filed, variables, {key: value for key, value in flags.items() if value is not None})
         return cls(values, str(file) if file else None, sorted(filed.keys() - {"sources"}))
 
 
@@ -189,8 +197,10 @@ def overlay(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 def validate(values: Mapping[str, Any]) -> Settings:
     """Build the model, or raise `SettingsError` naming each bad key. Values are never echoed: one may be a secret."""
+    # An empty value asks for the default, except where it is a value: a model can be used without its prefix.
+    chosen = {k: v for k, v in values.items() if v != "" or k.endswith("_prefix") or k not in Settings.model_fields}
     try:
-        return Settings.model_validate({"embedder": "local", **values})
+        return Settings.model_validate({"embedder": "local", **chosen})
     except ValidationError as error:
         problems = [
             f"`{'.'.join(map(str, problem['loc']))}`: "

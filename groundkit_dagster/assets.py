@@ -62,6 +62,8 @@ def embeddings(context: dg.AssetExecutionContext, collection: CollectionResource
     """A vector for each chunk. Only text that has never been embedded is paid for."""
     indexer = collection.indexer()
     summary = _complete(indexer.embed, context)
+    if summary.faults:
+        raise dg.Failure(f"Some chunks are left for the next run: {'; '.join(summary.faults)}.")
     return dg.MaterializeResult(
         metadata={
             "model": indexer.settings.embedder,
@@ -75,11 +77,14 @@ def embeddings(context: dg.AssetExecutionContext, collection: CollectionResource
 def search_index(context: dg.AssetExecutionContext, collection: CollectionResource) -> Result:
     """The LanceDB index, in which a document's new version replaces its old one at once."""
     summary = _complete(collection.indexer().publish, context)
+    if summary.pending:  # Failing only now keeps one file that is being rewritten from holding up its batch.
+        raise dg.Failure(
+            f"{summary.pending} documents of this batch still wait for an earlier stage; the rest are served."
+        )
     records = collection.catalog().documents(batch=context.partition_key)
     return dg.MaterializeResult(
         metadata={
             "searchable": summary.indexed + summary.unchanged,
-            "pending": summary.pending,
             "chunks": sum(record.chunks for record in records),
             "seconds": summary.seconds,
             "documents": document_table(records, "status", "chunks", "reason"),
@@ -108,6 +113,6 @@ def build_assets(versions: Mapping[str, str]) -> list[dg.AssetsDefinition]:
 def _complete(stage: Callable[[str], Summary], context: dg.AssetExecutionContext) -> Summary:
     with plain_failures():
         summary = stage(context.partition_key)
-    if summary.faults:
-        raise dg.Failure(f"Some work is left for the next run: {'; '.join(summary.faults)}.")
+    for fault in summary.faults:
+        context.log.warning(f"Left for the next run: {fault}.")
     return summary

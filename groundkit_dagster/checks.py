@@ -7,7 +7,6 @@ import dagster as dg
 from groundkit_dagster.collection import BATCHES, CollectionResource
 from groundkit_dagster.metadata import table
 
-
 # Dagster is pinned, so a change to this preview feature cannot reach users unannounced.
 warnings.filterwarnings("ignore", "Specifying a partitions_def on an AssetCheckSpec", dg.PreviewWarning)
 

@@ -30,13 +30,33 @@ def test_a_key_taken_out_of_the_file_returns_to_its_default_but_holds_elsewhere(
     assert Indexer().settings.exclude == ()
 
 
+def test_a_setting_can_be_unset_and_another_models_are_forgotten(docs):
+    Indexer(embedder="openai", dimensions=256, chunk_tokens=99).add_source(docs)
+    assert Indexer(chunk_tokens="").settings.chunk_tokens == Settings().chunk_tokens
+    assert Indexer(embedder="openai:text-embedding-3-small").settings.dimensions == 256
+    assert Indexer(embedder="local").settings.dimensions is None
+
+
+def test_a_bad_pattern_is_not_remembered(docs):
+    Indexer().add_source(docs)
+    with pytest.raises(SettingsError, match="pattern"):
+        Indexer().add_source(docs, exclude=["!"])
+    assert Indexer().settings.sources["docs"].exclude == ()
+
+
+def test_a_url_meant_for_groundkit_outranks_openais_variable(workdir, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
+    write(workdir, {"groundkit.toml": 'base_url = "http://127.0.0.1:2/v1"'})
+    assert Indexer().settings.base_url == "http://127.0.0.1:2/v1"
+
+
 def test_paths_in_the_file_are_relative_to_it(workdir, monkeypatch):
     write(workdir, {"conf/kit.toml": '[sources.wiki]\npath = "../wiki"'})
     monkeypatch.setenv("GROUNDKIT_SETTINGS", "conf/kit.toml")
     assert Indexer().settings.sources["wiki"].path == workdir / "wiki"
 
 
-@pytest.mark.parametrize(("text", "expected"), [("a,b", ["a,b"]), ('["a", "b"]', ["a", "b"]), ("[x", ["[x"])])
+@pytest.mark.parametrize(("text", "expected"), [("a,b", ["a,b"]), ('[ "a", "b" ]', ["a", "b"]), ("[x", ["[x"])])
 def test_a_variable_holds_one_item_or_a_json_list(workdir, monkeypatch, text, expected):
     monkeypatch.setenv("GROUNDKIT_PASSWORDS", text)
     assert list(Indexer().settings.parse_options.passwords) == expected

@@ -31,8 +31,7 @@ def dev(
 
     settings = options.settings_from(flags)
     indexer = Indexer(collection, **settings)
-    for path in paths:
-        indexer.add_source(path, include=include or None, exclude=exclude or None)
+    indexer.add_sources(paths, **options.source_patterns(paths, include, exclude))
     sources = indexer.remember_settings().sources
 
     home = Path(os.environ.get("DAGSTER_HOME") or indexer.collection / "dagster").resolve()
@@ -49,15 +48,5 @@ def dev(
     environment |= {f"GROUNDKIT_{key.upper()}": str(value) for key, value in settings.items()}
     note(f"Watching {', '.join(str(source.path) for source in sources.values())}")
     note(f"Dagster's UI is starting at http://127.0.0.1:{port}. Ctrl-C stops it.")
-    arguments = [
-        "dev",
-        "-m",
-        "groundkit_dagster.definitions",
-        "-h",
-        "127.0.0.1",
-        "-p",
-        str(port),
-        "--log-level",
-        "warning",
-    ]
-    os.execve(sys.executable, [sys.executable, "-m", "dagster", *arguments], environment)
+    arguments = f"-m dagster dev -m groundkit_dagster.definitions -h 127.0.0.1 -p {port} --log-level warning"
+    os.execve(sys.executable, [sys.executable, *arguments.split()], environment)

@@ -12,7 +12,6 @@ from groundkit_core.cli.progress_display import ProgressDisplay
 if TYPE_CHECKING:
     from groundkit_core.indexer import Indexer, Summary
 
-_NEEDS_ATTENTION = 3
 _LISTED = 10
 _MEANINGS = {
     "indexed": "now searchable",
@@ -33,7 +32,7 @@ _MEANINGS = {
 @click.option("--name", help="The source's name. A known name with a new place moves that source.")
 @options.all_settings
 @click.option("--confirm-deletes", is_flag=True, help="Remove documents even if much of a source is gone.")
-@click.option("--strict", is_flag=True, help="Exit with 3 if anything is held or quarantined.")
+@options.strict
 @options.as_json
 def ingest(
     paths: tuple[Path, ...],
@@ -53,17 +52,20 @@ def ingest(
     """
     from groundkit_core.indexer import Indexer
 
-    if (name and len(paths) != 1) or ((include or exclude) and not paths):
-        raise click.UsageError("--name goes with exactly one SOURCE, and --include and --exclude with at least one.")
+    if name and len(paths) != 1:
+        raise click.UsageError("--name goes with exactly one SOURCE.")
+    patterns = options.source_patterns(paths, include, exclude)
     with ProgressDisplay() as display:
         indexer = Indexer(collection, watcher=display, **options.settings_from(flags))
-        names = [
-            indexer.add_source(path, name=name, include=include or None, exclude=exclude or None) for path in paths
-        ]
+        names = (
+            [indexer.add_source(paths[0], name=name, **patterns)] if name else indexer.add_sources(paths, **patterns)
+        )
         summary = indexer.sync(sources=names, confirm_deletes=confirm_deletes)
     _mention_missing_sources(indexer)
     code = report(indexer, summary, names, as_json)
-    return code or (_NEEDS_ATTENTION if strict and (summary.held or summary.partial or summary.quarantined) else 0)
+    return code or (
+        options.NEEDS_ATTENTION if strict and (summary.held or summary.partial or summary.quarantined) else 0
+    )
 
 
 @click.command()
@@ -102,7 +104,7 @@ def _describe(summary: "Summary") -> None:
     if summary.parsed or summary.chunks_embedded:
         embedded = f"{counted(summary.chunks_embedded, 'chunk')} ({counted(summary.tokens_embedded, 'token')})"
         say(f"Parsed {counted(summary.parsed, 'document')} and embedded {embedded}.")
-    else:
+    elif not (summary.pending or summary.quarantined):
         say("Nothing needed parsing or embedding.")
 
 

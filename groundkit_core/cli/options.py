@@ -15,6 +15,8 @@ collection = click.option(
     metavar="DIR",
     help="The collection's folder.  [default: .groundkit]",
 )
+NEEDS_ATTENTION = 3
+strict = click.option("--strict", is_flag=True, help="Exit with 3 if anything is held or cannot be read.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON for programs.")
 
 
@@ -52,6 +54,13 @@ def settings_from(flags: dict[str, Any]) -> dict[str, Any]:
     settings = {key.strip().replace("-", "_"): value for key, value in pairs(flags.pop("assignments"), "--set").items()}
     validate(settings)
     return settings | {key: value for key, value in flags.items() if value is not None}
+
+
+def source_patterns(paths: tuple[Path, ...], include: tuple[str, ...], exclude: tuple[str, ...]) -> dict[str, Any]:
+    """Patterns belong to the sources that are named beside them. Those not given are None, and stay as they were."""
+    if (include or exclude) and not paths:
+        raise click.UsageError("--include and --exclude go with a SOURCE.")
+    return {"include": include or None, "exclude": exclude or None}
 
 
 def pairs(assignments: tuple[str, ...], option: str) -> dict[str, str]:

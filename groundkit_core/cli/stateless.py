@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 _paths = click.argument(
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
 )
-_strict = click.option("--strict", is_flag=True, help="Exit with 3 if anything is held or cannot be read.")
 
 
 class _Reading:
@@ -45,7 +44,7 @@ class _Reading:
         """One bad file among good ones is not a failed run. Nothing but bad files is."""
         if self.statuses and self.statuses.keys() <= {"failed", "unsupported"}:
             return 1
-        return 3 if self._strict and self.statuses.keys() & {"failed", "held", "partial"} else 0
+        return options.NEEDS_ATTENTION if self._strict and self.statuses.keys() & {"failed", "held", "partial"} else 0
 
 
 @click.command()
@@ -55,7 +54,7 @@ class _Reading:
 @options.collection
 @options.patterns
 @options.parse_settings
-@_strict
+@options.strict
 def parse(paths: tuple[Path, ...], out: Path, docling: bool, **arguments: Any) -> int:
     """Write each document as NAME.EXT.md and NAME.EXT.json, with its confidence."""
     from groundkit_core.parsing.render import to_markdown
@@ -104,9 +103,9 @@ def _docling_json(document: "ParsedDocument", name: str) -> bytes:
 @options.collection
 @options.patterns
 @options.all_settings
-@_strict
+@options.strict
 def chunk(paths: tuple[Path, ...], **arguments: Any) -> int:
-    """Write the chunks that `ingest` would embed, as JSON Lines."""
+    """Write chunks as JSON Lines. With -c, they are made with that collection's settings."""
     import msgspec
 
     from groundkit_core.chunking.chunk import chunk_ids

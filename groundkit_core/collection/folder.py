@@ -1,17 +1,18 @@
 """A collection's folder: its layout, format version, remembered settings and locks."""
 
+import contextlib
 import json
 import os
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
 from groundkit_core.errors import SetupError
-from groundkit_core.settings import NOT_REMEMBERED, Given, Settings, Source, overlay, validate
-from groundkit_core.sources.listing import COLLECTION_MARKER
+from groundkit_core.settings import NOT_REMEMBERED, OF_THE_MODEL, Given, Settings, Source, overlay, validate
+from groundkit_core.sources.listing import COLLECTION_MARKER, matcher
 
 FORMAT_VERSION = 1
 DEFAULT_COLLECTION = ".groundkit"
@@ -57,6 +58,8 @@ class Folder:
             stored, given = self._read(), Given.read(flags)
             settings = validate(_layered(stored, given))
             settings = settings.model_copy(update={"sources": change(settings.sources)})
+            patterns = (source.include + source.exclude for source in settings.sources.values())
+            matcher(sum(patterns, settings.include + settings.exclude))  # A bad pattern must not be remembered.
             updated = {
                 "format_version": FORMAT_VERSION,
                 "id": stored.get("id") or uuid.uuid4().hex,
@@ -71,6 +74,30 @@ class Folder:
     def lock(self, name: str) -> BaseFileLock:
         """Held against other threads and processes, and released by the system if its holder dies."""
         return FileLock(self.path / "locks" / name, thread_local=False, poll_interval=0.01)
+
+    def is_locked(self, name: str) -> bool:
+        """Whether the lock's holder is alive."""
+        lock = self.lock(name)
+        try:
+            with lock.acquire(blocking=False) if Path(lock.lock_file).exists() else contextlib.nullcontext():
+                return False
+        except Timeout:
+            return True
+
+    def is_abandoned(self, name: str) -> bool:
+        """Whether a `presence` began and its process died. One that ends well takes its file away first."""
+        file = Path(self.lock(name).lock_file)
+        return file.exists() and not self.is_locked(name) and file.exists()
+
+    @contextlib.contextmanager
+    def presence(self, name: str) -> Iterator[None]:
+        """Holds a lock that is this caller's alone, so that others can tell by `is_locked` whether it still lives."""
+        with self.lock(name) as lock:
+            try:
+                yield
+            finally:
+                with contextlib.suppress(OSError):  # Windows cannot remove a file that is open.
+                    Path(lock.lock_file).unlink()
 
     def _make(self) -> None:
         if self.exists():
@@ -102,9 +129,14 @@ class Folder:
 
 
 def _layered(stored: dict[str, Any], given: Given) -> dict[str, Any]:
-    """A key that has been taken out of the settings file goes back to its default."""
-    filed = stored.get("from_files", {}).get(given.file, ())
-    return overlay({key: value for key, value in stored.get("settings", {}).items() if key not in filed}, given.values)
+    """A key that has been taken out of the settings file goes back to its default, as do those of another model."""
+    remembered = stored.get("settings", {})
+    forgotten = set(stored.get("from_files", {}).get(given.file, ()))
+    if "embedder" in given.values and remembered:
+        before, after = (validate({"embedder": values["embedder"]}).embedder for values in (remembered, given.values))
+        # A model's folder can be moved.
+        forgotten |= set() if Path(before).name == Path(after).name else OF_THE_MODEL
+    return overlay({key: value for key, value in remembered.items() if key not in forgotten}, given.values)
 
 
 def write_whole(path: Path, write: Callable[[BinaryIO], object]) -> None:

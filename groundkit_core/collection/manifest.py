@@ -67,6 +67,8 @@ class Manifest:
             yield outer
             return
         file = self._folder.path / "manifest.duckdb"
+        if not file.exists() and (self._folder.path / "vectors").exists():
+            raise SetupError(f"{file} is missing. Restore it from a backup, or ingest into a new collection.")
         try:
             with self._folder.lock("manifest"), duckdb.connect(file, config=_CONFIG) as connection:
                 connection.begin()
@@ -76,8 +78,13 @@ class Manifest:
                 connection.commit()
         except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
             raise SetupError(
-                f"The manifest cannot be used. Free some disk space, or close any program that has it open. {error}"
+                "The manifest cannot be used. Close any program that has it open, free some disk space or, if it is "
+                f"damaged, restore it from a backup. DuckDB says: {error}"
             ) from None
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C.
+                raise KeyboardInterrupt from None
+            raise
         finally:
             self._thread.transaction = None
 

@@ -1,6 +1,7 @@
 """Which model the settings name. Knowing that loads nothing, so fingerprints can use it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from groundkit_core.errors import SettingsError
 from groundkit_core.settings import Settings
@@ -50,4 +51,6 @@ class Model:
             "document_prefix": self.document_prefix,
         }
         chosen = ", ".join(f"{key}={value!r}" for key, value in details.items() if value is not None)
-        return f"{self.embedder} ({chosen})" if chosen else self.embedder
+        # A folder can be moved. The binding's checksum tells two models of one name apart.
+        name = f"local:./{Path(self.name).name}" if Path(self.name).is_absolute() else self.embedder
+        return f"{name} ({chosen})" if chosen else name

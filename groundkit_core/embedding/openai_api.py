@@ -86,7 +86,7 @@ class Provider:
                 return self._request(texts)
             except _TryAgainError as fault:
                 if tries == self._settings.embed_retries:
-                    raise PassingError(f"{self._url} {fault}, in {tries + 1} tries") from None
+                    raise PassingError(f"{self._url} {fault}" + f", in {tries + 1} tries" * bool(tries)) from None
                 backoff = _FIRST_WAIT_S * 2**tries * random.uniform(0.75, 1.25)
                 self._stopped.wait(min(max(backoff, fault.wait_s), _LONGEST_WAIT_S))
                 tries += 1

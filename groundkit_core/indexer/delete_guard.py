@@ -16,7 +16,9 @@ def check_losses(
 ) -> None:
     """Raise if too much is gone. Content that is still among `digests` has only moved."""
     held = [document for document in before.values() if document.digest]
-    lost = [document for document in held if document.path not in after and document.digest not in digests]
+    # A part that leaves a file which is still there is an edit of that file.
+    files = {document.file for document in after.values() if document.digest or document.obstacle}
+    lost = [d for d in held if d.path not in after and d.digest not in digests and not (d.member and d.file in files)]
     if len(lost) <= _FEW:
         return
     by_folder = Counter(folder for d in lost if d.member is None for folder in PurePosixPath(d.path).parents)

@@ -18,7 +18,7 @@ from groundkit_core.parsing.formats import CONTAINERS
 from groundkit_core.progress import Progress
 from groundkit_core.sources.attachments import Attacher
 from groundkit_core.sources.content import identify, is_fresh, signature, unsupported_reason
-from groundkit_core.sources.listing import File, Listing, SourceUnavailableError, discover_files
+from groundkit_core.sources.listing import File, Listing, SourceUnavailableError, discover_files, matcher
 
 _GLANCE_BYTES = 256 << 20
 _GLANCE_FILES = 2000
@@ -39,6 +39,8 @@ class Discovery:
     def update(self, sources: Sequence[str]) -> None:
         """All or nothing. Listings take turns, so an older one can never overwrite a newer one."""
         with self._turn():
+            current = self.run.folder.settings({}).sources
+            sources = [name for name in sources if name in current]  # One may have been dropped meanwhile.
             with self.run.manifest.transaction() as manifest:
                 before = {name: documents.of_source(manifest, name) for name in sources}
             after = {name: self._survey(name, before[name]) for name in sources}
@@ -76,9 +78,10 @@ class Discovery:
         if containers := [document for document in found.values() if document.format in CONTAINERS]:
             from groundkit_core.indexer.unpacking import parts_of
 
+            is_excluded = matcher(self._excluded(source))
             for container, parts in parts_of(self.run, containers):
                 unseen += [f"{container.path}!/"] if parts is None else []
-                _add(found, [self.run.keys.applied_to(part) for part in parts or ()])
+                _add(found, [self.run.keys.applied_to(part) for part in parts or () if not is_excluded(part.path)])
         if prefixes := tuple(unseen):
             _add(found, [self.run.keys.applied_to(d) for path, d in known.items() if path.startswith(prefixes)])
 
@@ -95,10 +98,13 @@ class Discovery:
                 found[path] = document._replace(attributes=attributes)
         return found
 
+    def _excluded(self, source: str) -> tuple[str, ...]:
+        return self.run.settings.sources[source].exclude + self.run.settings.exclude
+
     def _list(self, name: str) -> Listing:
         settings, source = self.run.settings, self.run.settings.sources[name]
         try:
-            return discover_files(source.path, source.include or settings.include, source.exclude + settings.exclude)
+            return discover_files(source.path, source.include or settings.include, self._excluded(name))
         except SourceUnavailableError as error:
             if self.confirm_deletes:
                 return Listing()
@@ -119,14 +125,19 @@ class Discovery:
             else:
                 found[file.path] = Document(source, file.path, "", size=file.stat.st_size)  # Pending till it settles.
         total, done = sum(file.stat.st_size + 1 for file in unread), 0
-        if self.glance and (total > _GLANCE_BYTES or len(unread) > _GLANCE_FILES):
-            raise TooMuchToReadError(f"{len(unread):,} files of `{source}` have to be read")
+        if self.glance:
+            _require_brief([file for file in unread if self._will_be_read(file, known.get(file.path))])
         for count, file in enumerate(unread, 1):
             if document := self._identify(source, file):
                 found[file.path] = document
             done += file.stat.st_size + 1
             self.run.watcher(Progress("fingerprint", count, len(unread), done / total))
         return found
+
+    def _will_be_read(self, file: File, old: Document | None) -> bool:
+        """Files that are refused have no signature, so they come up on every listing, but they cost nothing."""
+        was_unreadable = old is not None and old.obstacle == Obstacle.UNREADABLE
+        return not was_unreadable and file.stat.st_size <= self.run.settings.max_file_mb << 20
 
     def _identify(self, source: str, file: File) -> Document | None:
         root = self.run.settings.sources[source].path
@@ -145,6 +156,11 @@ class Discovery:
         if content is None:
             return document._replace(obstacle=Obstacle.UNSUPPORTED, reason=unsupported_reason(file.path))
         return document._replace(digest=content.digest, format=content.format)
+
+
+def _require_brief(files: list[File]) -> None:
+    if len(files) > _GLANCE_FILES or sum(file.stat.st_size for file in files) > _GLANCE_BYTES:
+        raise TooMuchToReadError(f"{len(files):,} files have to be read")
 
 
 def is_as_listed(run: Run, document: Document) -> bool:

@@ -96,13 +96,12 @@ class Embedding:
         self._threads.shutdown(wait=False, cancel_futures=True)
         sent = [future for future in self.under_way if not future.cancelled()]
         done, late = wait(sent, patience_s)
-        stored: dict[str, str] = {}
         for future in done:
-            stored |= {} if future.exception() else self._paid(self.under_way[future], future.result())
-        if self._wanted_by:
+            if not future.exception():
+                self._paid(self.under_way[future], future.result())
+        if self.asked:
             with self._run.manifest.transaction() as manifest:
-                claims.store(manifest, stored)
-                self._finish(manifest, stored)
+                self._finish(manifest, self._adopt(manifest, self._run.id) & self._wanted_by.keys())
                 if not late:
                     claims.release_all(manifest, self._run.id)
 
@@ -124,10 +123,16 @@ class Embedding:
         """A killed run leaves claims, and may leave vectors that the manifest has not heard of."""
         for other in claims.claimants(manifest):
             if other != self._run.id and self._run.has_ended(other):
-                known = set(manifest.column("SELECT DISTINCT file FROM vectors WHERE contains(file, ?)", other))
-                for file in set(self._run.files.vector_files_of(other)) - known:
-                    claims.store(manifest, dict.fromkeys(self._run.files.read_file(file, ["key"])["key"], file))
+                self._adopt(manifest, other)
                 claims.release_all(manifest, other)
+
+    def _adopt(self, manifest: Transaction, run: str) -> set[str]:
+        """Make current whatever a run has written and the manifest lacks. Returns those keys."""
+        known = set(manifest.column("SELECT DISTINCT file FROM vectors WHERE contains(file, ?)", run))
+        unknown = set(self._run.files.vector_files_of(run)) - known
+        files = {key: file for file in unknown for key in self._run.files.read_file(file, ["key"])["key"]}
+        claims.store(manifest, files)
+        return set(files)
 
     def _batches(self, inputs: Sequence[_Input]) -> Iterator[list[_Input]]:
         most = self._embedder.batch_inputs

@@ -6,24 +6,31 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from filelock import Timeout
+
 from groundkit_core.collection import batches, documents, publication, quarantine
 from groundkit_core.collection.binding import stored_binding
 from groundkit_core.collection.folder import Folder, Sources
 from groundkit_core.collection.manifest import Manifest
 from groundkit_core.embedding.model import Model
 from groundkit_core.errors import SettingsError, SetupError
+from groundkit_core.fingerprint import fingerprint
 from groundkit_core.indexer import publishing
-from groundkit_core.indexer.discovery import Discovery, is_as_listed
+from groundkit_core.indexer.discovery import Discovery, TooMuchToReadError, is_as_listed
 from groundkit_core.indexer.keys import Keys
 from groundkit_core.indexer.run import Run
 from groundkit_core.indexer.stages import Stage
 from groundkit_core.indexer.summary import Summary, summarize
 from groundkit_core.progress import Watcher, unwatched
-from groundkit_core.settings import Settings, Source, overlay
-from groundkit_core.sources.naming import name_for
+from groundkit_core.settings import Given, Settings, Source, absolute, overlay
+from groundkit_core.sinks.currency import index_is_current
+from groundkit_core.sources.naming import names_for
 
 if TYPE_CHECKING:
     from groundkit_core.retrieval.catalog import DocumentRecord
+
+_MOST_LOCKS = 64
+"""Each is an open file, and a shell's wildcard can name thousands of sources."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +39,10 @@ class Pending:
 
     batches: tuple[str, ...]
     """Those with content that lacks a result."""
-    publishing: bool
-    """Whether deletes, renames, copies or finished work have yet to reach the index."""
-    withdrawals: bool
-    """Whether any of that takes a document out of it."""
+    reconciling: bool
+    """Whether `discover` and `publish` have work: deletes, renames, copies, or files too large to glance at."""
+    urgent: bool
+    """Whether that should not wait for the batches, because it takes a document out or finds more batches."""
 
 
 class Indexer:
@@ -77,30 +84,21 @@ class Indexer:
 
         Patterns that are not given stay as they were.
         """
-        location = Path(path).expanduser().resolve()
-        if not location.exists() and all(source.path != location for source in self.settings.sources.values()):
-            raise SetupError(f"{path} does not exist.")
-        if location.is_relative_to(self.collection) and location != self._folder.uploads:
-            raise SettingsError(f"{path} is within the collection. Give the collection a folder of its own with -c.")
-        patterns = {"include": include, "exclude": exclude}
-        given = {key: value for key, value in patterns.items() if value is not None}
+        return self._add([path], name, {"include": include, "exclude": exclude})[0]
 
-        def add(known: Sources) -> Sources:
-            nonlocal name
-            name = name or name_for(location, known)
-            earlier = known[name].model_dump() if name in known else {}
-            return known | {name: Source.model_validate(earlier | given | {"path": location})}
-
-        self._check_binding()
-        sources = self._folder.remember(self._flags, add).sources
-        self._added[str(name)] = sources[str(name)]
-        return str(name)
+    def add_sources(
+        self, paths: Sequence[str | Path], *, include: Sequence[str] | None = None, exclude: Sequence[str] | None = None
+    ) -> list[str]:
+        """The same for many at once. If one is refused, none is added."""
+        return self._add(paths, None, {"include": include, "exclude": exclude}) if paths else []
 
     def drop_source(self, name: str) -> Summary:
         """Take a source's documents out of the collection, and forget it. Its results stay cached."""
         self._folder.require()
         with self._run("drop") as (run, since):
             names = _select(run, [name])
+            if run.settings.sources[name].path == self._folder.uploads:
+                raise SettingsError("The collection holds the only copy of uploads, so delete them one by one.")
             with run.folder.lock("discovery"), run.manifest.transaction() as manifest:
                 manifest.rows("DELETE FROM documents WHERE source = ?", name)
                 self._forget(names)
@@ -116,19 +114,18 @@ class Indexer:
 
         Raises `SetupError` when the run has to stop. What was finished by then is kept, and is searchable.
         """
-        names = [*map(self.add_source, paths), *sources]
+        names = [*self.add_sources(paths), *sources]
         with self._run("sync") as (run, since):
             names = _select(run, names)
-            Discovery(run, confirm_deletes).update(names)
-            try:
-                _advance(run, names, Stage.ALL)
-            except SetupError:
-                with contextlib.suppress(SetupError, OSError):
-                    publishing.publish(run)
-                raise
-            publishing.publish(run)
-            if confirm_deletes:
-                self._forget([name for name in names if not run.settings.sources[name].path.exists()])
+            with _working_on(run, names):
+                self._discover(Discovery(run, confirm_deletes), names)
+                try:
+                    _advance(run, names, Stage.ALL)
+                except SetupError:
+                    with contextlib.suppress(SetupError, OSError):
+                        publishing.publish(run)
+                    raise
+                publishing.publish(run)
             return summarize(run, names, since)
 
     def discover(self, *, sources: Sequence[str] = (), confirm_deletes: bool = False, glance: bool = False) -> Pending:
@@ -138,13 +135,18 @@ class Indexer:
         """
         with self._run(None if glance else "discover") as (run, _):
             names = _select(run, sources)
-            Discovery(run, confirm_deletes, glance).update(names)
-            if confirm_deletes:
-                self._forget([name for name in names if not run.settings.sources[name].path.exists()])
+            if glance:  # What a sync is working on needs no other run.
+                names = [name for name in names if not self._folder.is_locked(_sync_lock(name))]
+            try:
+                self._discover(Discovery(run, confirm_deletes, glance), names)
+                is_unread = False
+            except TooMuchToReadError:
+                is_unread = True
             with run.manifest.transaction() as manifest:
                 batches.assign(manifest)
-                waiting = tuple(batches.waiting(manifest, names))
-                return Pending(waiting, publishing.is_due(run), publication.is_due(manifest, withdrawals=True))
+                is_urgent = is_unread or publication.is_due(manifest, withdrawals=True)
+                is_behind = bool(names) and not index_is_current(self._folder, manifest, run.settings.language)
+                return Pending(tuple(batches.waiting(manifest, names)), is_urgent or is_behind, is_urgent)
 
     def members(self, batch: str) -> list["DocumentRecord"]:
         """Check the files of a batch against the disk, and return the documents that hold its content now."""
@@ -197,9 +199,36 @@ class Indexer:
             _advance(run, names, stage, batch)
             return summarize(run, names, since, batch)
 
+    def _add(self, paths: Sequence[str | Path], name: str | None, patterns: dict[str, Any]) -> list[str]:
+        locations, places = list(map(absolute, paths)), {source.path for source in self.settings.sources.values()}
+        for path, location in zip(paths, locations, strict=True):
+            if not location.exists() and location not in places:
+                raise SetupError(f"{path} does not exist.")
+            if location.resolve().is_relative_to(self.collection) and location != self._folder.uploads:
+                raise SettingsError(f"{path} is within the collection. Give the collection its own folder with -c.")
+        given = {key: value for key, value in patterns.items() if value is not None}
+        added: Sources = {}
+
+        def add(known: Sources) -> Sources:
+            for chosen, location in zip([name] if name else names_for(locations, known), locations, strict=True):
+                earlier = known[chosen].model_dump() if chosen in known else {}
+                added[chosen] = Source.model_validate(earlier | given | {"path": location})
+            return known | added
+
+        self._check_binding()
+        self._folder.remember(self._flags, add)
+        filed = Given.read(self._given).values.get("sources", {})
+        self._added |= {chosen: source for chosen, source in added.items() if chosen in filed}
+        return list(added)
+
+    def _discover(self, discovery: Discovery, names: list[str]) -> None:
+        discovery.update(names)
+        if discovery.confirm_deletes:
+            self._forget([name for name in names if not discovery.run.settings.sources[name].path.exists()])
+
     @property
     def _flags(self) -> dict[str, Any]:
-        """Sources added through this object outrank the settings file, as any other argument does."""
+        """A source added through this object outranks its entry in the settings file, as other arguments do."""
         return overlay(self._given, {"sources": self._added})
 
     def _forget(self, names: list[str]) -> None:
@@ -232,6 +261,19 @@ def _select(run: Run, names: Sequence[str]) -> list[str]:
     if unknown := set(names) - set(run.settings.sources):
         raise SettingsError(f"The collection has no source named `{min(unknown)}`.")
     return list(dict.fromkeys(names or run.settings.sources))
+
+
+def _sync_lock(source: str) -> str:
+    return f"sync-{fingerprint(source)}"
+
+
+def _working_on(run: Run, sources: list[str]) -> contextlib.ExitStack:
+    """Tells a watcher to leave these sources alone. It keeps no other sync out."""
+    held = contextlib.ExitStack()
+    for source in sources[:_MOST_LOCKS]:
+        with contextlib.suppress(Timeout):
+            held.enter_context(run.folder.lock(_sync_lock(source)).acquire(blocking=False))
+    return held
 
 
 def _advance(run: Run, sources: list[str], stages: Stage, batch: str | None = None) -> None:

@@ -65,8 +65,8 @@ class Keys:
 
     @cached_property
     def _passwords(self) -> str | None:
-        """Salted, slow and cut to 32 bits: enough to notice a change, too little to confirm a guess."""
+        """Salted, slow and cut to 16 bits: enough to notice a change, while one guess in 65,536 matches anyway."""
         if not self._options.passwords:
             return None
         secret = "\0".join(sorted(self._options.passwords)).encode(errors="replace")
-        return hashlib.scrypt(secret, salt=self._folder.id.encode(), n=1 << 14, r=8, p=1, dklen=4).hex()
+        return hashlib.scrypt(secret, salt=self._folder.id.encode(), n=1 << 14, r=8, p=1, dklen=2).hex()

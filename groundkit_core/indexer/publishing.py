@@ -5,7 +5,7 @@ import threading
 from groundkit_core.collection import publication
 from groundkit_core.collection.binding import stored_binding
 from groundkit_core.indexer.run import Run
-from groundkit_core.sinks.state import IndexState, read_state, write_state
+from groundkit_core.sinks.state import IndexState, forget_state, read_state, write_state
 
 
 def publish(run: Run, maintain: bool = True, stop: threading.Event | None = None) -> None:
@@ -13,10 +13,12 @@ def publish(run: Run, maintain: bool = True, stop: threading.Event | None = None
     with run.folder.lock("index"):
         state, language = read_state(run.folder), run.settings.language
         with run.manifest.transaction() as manifest:
+            binding = stored_binding(manifest)
+            if state and (state.revision > publication.revision(manifest) or state.binding != binding):
+                state = None  # The manifest was restored from a backup.
+                forget_state(run.folder)
             publication.publish(manifest)
-            binding, revision = stored_binding(manifest), publication.revision(manifest)
-            if state and (state.revision > revision or state.binding != binding):
-                state = None  # The manifest was restored from a backup, or made anew.
+            revision = publication.revision(manifest)
             versions = publication.versions(manifest, after=state.revision if state else 0)
         if binding is None or not (versions or (state and (state.language != language or maintain > state.tidy))):
             return
@@ -41,12 +43,3 @@ def publish(run: Run, maintain: bool = True, stop: threading.Event | None = None
         if maintain:
             sink.maintain()
         write_state(run.folder, IndexState(revision, binding, language, tidy=maintain))
-
-
-def is_due(run: Run) -> bool:
-    """Whether `publish` would change what a search finds."""
-    state = read_state(run.folder)
-    with run.manifest.transaction() as manifest:
-        if publication.is_due(manifest) or publication.revision(manifest) != (state.revision if state else 0):
-            return True
-    return state is not None and state.language != run.settings.language

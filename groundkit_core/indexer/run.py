@@ -6,11 +6,8 @@ import uuid
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
-
-from filelock import Timeout
 
 from groundkit_core.collection.documents import Document
 from groundkit_core.collection.folder import Folder
@@ -71,30 +68,21 @@ class Run:
 
     def has_ended(self, other: str) -> bool:
         """Whether another run is over. The system drops the lock of one that is killed."""
-        try:
-            with self.folder.lock(f"run-{other}").acquire(blocking=False) as lock:
-                Path(lock.lock_file).unlink(missing_ok=True)
-        except Timeout:
-            return False
-        return True
+        return not self.folder.is_locked(f"run-{other}")
 
     @contextlib.contextmanager
     def recorded(self, operation: str | None) -> Iterator["Run"]:
         """Alive within the block, and afterwards listed in the manifest under `operation`, if one is given."""
         started, outcome = utc_now(), "finished"
-        lock = self.folder.lock(f"run-{self.id}")
         try:
-            with lock, self._resources:
+            with self.folder.presence(f"run-{self.id}"), self._resources:
                 yield self
         except BaseException as error:
             outcome = type(error).__name__
             if isinstance(error, OSError):
-                raise SetupError(
-                    f"{self.folder.path} cannot be written: {error}. Mend that, then run again."
-                ) from error
+                raise SetupError(f"The run stopped at a file error: {error}. Mend that, then run again.") from error
             raise
         finally:
-            Path(lock.lock_file).unlink(missing_ok=True)
             if operation:
                 # A failure to record must not hide the failure that is being recorded.
                 with contextlib.suppress(*() if outcome == "finished" else (GroundkitError, OSError)):

@@ -18,7 +18,7 @@ from groundkit_core.gates.quality import Verdict, judge
 from groundkit_core.parsing.document import Page, ParsedDocument
 from groundkit_core.retrieval import near_duplicates
 from groundkit_core.retrieval.passage import COLUMNS, Passage, passage_of
-from groundkit_core.sinks.state import read_state
+from groundkit_core.sinks.currency import index_is_current
 
 if TYPE_CHECKING:
     import polars as pl
@@ -107,7 +107,7 @@ class Catalog:
         return msgspec.convert(rows, list[DocumentRecord])
 
     def status(self, labels: Sequence[str] | None = None) -> Status:
-        state, allowed = read_state(self._folder), _label_parameters(labels)
+        language, allowed = self._folder.settings({}).language, _label_parameters(labels)
         with self._manifest.transaction() as manifest:
             counts = manifest.rows(
                 f"SELECT source, status, count(*), sum(chunks) FROM document_status WHERE {_HAS_LABEL} GROUP BY ALL",
@@ -115,8 +115,7 @@ class Catalog:
             )
             binding = stored_binding(manifest)
             runs = manifest.records("SELECT * EXCLUDE id FROM runs ORDER BY started DESC LIMIT 1")
-            is_current = publication.revision(manifest) == (state.revision if state else 0)
-            is_current = is_current and not publication.is_due(manifest)
+            is_current = index_is_current(self._folder, manifest, language)
             similar = _near_duplicates(manifest, allowed)
         sources: dict[str, dict[str, int]] = {}
         for source, status, count, _ in sorted(counts, key=lambda row: (row[0], STATUSES.index(row[1]))):

@@ -19,7 +19,7 @@ from groundkit_core.service.access import Access
 from groundkit_core.service.refusals import RefusalError
 from groundkit_core.sources.attachments import Attacher
 from groundkit_core.sources.listing import discover_files
-from groundkit_core.sources.naming import name_for
+from groundkit_core.sources.naming import names_for
 
 _NAME = re.compile(r'[^\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffd\\:*?"<>|]+(?<![ .!])')
 _LONGEST_NAME_BYTES, _LONGEST_PATH, _DEEPEST = 255, 500, 16
@@ -55,7 +55,7 @@ class Uploads:
         """Decided by the path alone, so a refusal never tells whether a document is there."""
         check_path(path)
         settings = self._folder.settings({})
-        name = name_for(self._root, settings.sources)
+        (name,) = names_for([self._root], settings.sources)
         labels = json.loads(Attacher(settings.attach, name).attributes(path) or "{}").get("labels", [])
         if not access.may_change(labels):
             raise RefusalError(

@@ -36,6 +36,11 @@ def write_state(folder: Folder, state: IndexState) -> None:
     write_whole(index_folder(folder) / "state.json", lambda file: file.write(msgspec.json.encode(state)))
 
 
+def forget_state(folder: Folder) -> None:
+    """Searches find nothing until the index has been built again."""
+    (index_folder(folder) / "state.json").unlink(missing_ok=True)
+
+
 def tag(kind: str, *values: str) -> str:
     """What filters match in the index. Being a hash, it keeps users' text out of the filter's syntax."""
     return fingerprint(kind, *values)[:16]

@@ -17,8 +17,7 @@ class Attacher:
         """JSON with `metadata` and `labels`, or None. A part of an archive gets what its parents get."""
         if not self._rules:
             return None
-        lineage = path.replace("!/", "/")
-        rules = [rule for matches, rule in self._rules if matches(lineage) or matches(path)]
+        rules = [rule for matches, rule in self._rules if matches(path)]
         if not rules:
             return None
         metadata = {key: value for rule in rules for key, value in rule.metadata.items()}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from groundkit_core.errors import SettingsError, SetupError
+from groundkit_core.settings import absolute
 
 COLLECTION_MARKER = "groundkit-collection.json"
 """A folder that holds this file is a collection, and is never a source of documents."""
@@ -49,14 +50,14 @@ def discover_files(root: str | Path, include: Sequence[str] = (), exclude: Seque
 
     Patterns are gitignore's, in any letter case. Links to folders, and links that leave `root`, are not followed.
     """
-    root = Path(root).resolve()
+    root = absolute(root)
     listing = Listing()
     is_included, is_excluded = matcher(include) if include else bool, matcher(exclude)
     try:
         if root.is_dir():
             for path, entry in _walk(root, is_excluded, listing):
                 if is_included(path):
-                    _take(path, entry.path, root if entry.is_symlink() else None, listing)
+                    _take(path, entry.path, root.resolve() if entry.is_symlink() else None, listing)
         else:
             root.stat()
             _take(_printable(root.name), str(root), None, listing)
@@ -67,7 +68,10 @@ def discover_files(root: str | Path, include: Sequence[str] = (), exclude: Seque
 
 
 def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """A test of paths against gitignore patterns that ignores letter case, as `*.pdf` is meant to."""
+    """A test of paths against gitignore patterns that ignores letter case, as `*.pdf` is meant to.
+
+    An archive or a mail counts as a folder of its parts.
+    """
     lines = [pattern.casefold() for pattern in patterns if pattern]
     if not lines:
         return lambda path: False
@@ -77,7 +81,7 @@ def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
         spec = GitIgnoreSpec.from_lines(lines)
     except ValueError as error:
         raise SettingsError(f"A path pattern is not valid: {error}") from None
-    return lambda path: spec.match_file(path.casefold())
+    return lambda path: any(map(spec.match_file, {path.casefold(), path.casefold().replace("!/", "/")}))
 
 
 def _walk(root: Path, is_excluded: Callable[[str], bool], listing: Listing) -> Iterator[tuple[str, os.DirEntry[str]]]:

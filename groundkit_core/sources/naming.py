@@ -1,17 +1,24 @@
 """Giving a location the name under which its documents are kept."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from groundkit_core.settings import Source
 
 
-def name_for(location: Path, known: Mapping[str, Source]) -> str:
-    """The name that `location` already has, or else a free one: `docs`, then `papers-docs`, then `docs-2`."""
-    for name, source in known.items():
-        if source.path == location:
-            return name
+def names_for(locations: Iterable[Path], known: Mapping[str, Source]) -> list[str]:
+    """The name that each location already has, or else a free one: `docs`, then `papers-docs`, then `docs-2`."""
+    names = {source.path.resolve(): name for name, source in known.items()}
+    taken, given = set(known), []
+    for location in locations:
+        if (place := location.resolve()) not in names:
+            names[place] = next(name for name in _candidates(location) if name not in taken)
+            taken.add(names[place])
+        given.append(names[place])
+    return given
+
+
+def _candidates(location: Path) -> Iterator[str]:
     stem, parent = (part.encode(errors="replace").decode() for part in (location.name or "root", location.parent.name))
-    candidates = itertools.chain((stem, f"{parent}-{stem}"), (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(name for name in candidates if name not in known)
+    return itertools.chain((stem, f"{parent}-{stem}"), (f"{stem}-{number}" for number in itertools.count(2)))

@@ -1,6 +1,7 @@
 """Getting at a document's bytes in a child process, whether it is a file or a part of one, and parsing them."""
 
 import contextlib
+import errno
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from groundkit_core.sources.content import FileChangedError, digest_of, signatur
 
 if TYPE_CHECKING:
     from groundkit_core.parsing.containers import Member
+
+_OF_THE_MACHINE = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.EROFS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,7 @@ def _part(member: "Member") -> Part:
 
 def _read(origin: Origin, options: ParseOptions) -> bytes:
     path = Path(origin.location)
+    data: bytes | None
     try:
         if origin.member is None:
             data = path.read_bytes()
@@ -98,6 +102,8 @@ def _blaming_the_document(format: str) -> Iterator[None]:
     except ImportError as error:
         raise SetupError(f"The {format} parser cannot be loaded; reinstall groundkit. {error}") from None
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _OF_THE_MACHINE:
+            raise SetupError(f"A parser ran out of a resource: {error}. Mend that, then run again.") from None
         raise DocumentError(
             f"the {format} parser failed on this file, which may be damaged; save or export it again "
             f"({type(error).__name__}: {str(error)[:200]!a})"

@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Any, Self, TypeVar, cast
@@ -28,7 +27,7 @@ _WATCH_INTERVAL_S = 0.2
 _RECYCLE_SHARE = 0.5
 """A child that still holds this share of the memory limit after a document is replaced."""
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
-_SECRETS = ("OPENAI_API_KEY", "GROUNDKIT_PASSWORDS", "GROUNDKIT_TOKEN")
+_SECRETS = ("OPENAI_API_KEY", "GROUNDKIT_PASSWORDS", "GROUNDKIT_TOKEN", "GROUNDKIT_TOKENS")
 
 
 class _DiedError(DocumentError):
@@ -48,8 +47,9 @@ class _Child:
         )
         self._calls, self._replies = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
         self._started = False
-        self.heard_at: float | None = None
-        """When the call under way last showed progress."""
+        self.is_working = False
+        self.silence_s = 0.0
+        """How long the call under way has been watched since it last showed progress."""
         self.memory_mb = 0
         self.killed_for: Exception | None = None
 
@@ -58,15 +58,15 @@ class _Child:
             if not self._started:
                 pickle.load(self._replies)
                 self._started = True
-            self.heard_at = time.monotonic()
+            self.silence_s, self.is_working = 0, True
             send(self._calls, (function, arguments))
             while (reply := pickle.load(self._replies))[0] is Reply.ALIVE:
-                self.heard_at = time.monotonic()
+                self.silence_s = 0
         except (EOFError, OSError, pickle.UnpicklingError):
             self.kill(self._cause_of_death())
             raise cast(Exception, self.killed_for) from None
         finally:
-            self.heard_at = None
+            self.is_working = False
         if reply[0] is Reply.RAISED:
             raise reply[1]
         return cast(T, reply[1])
@@ -165,11 +165,13 @@ class WorkerPool:
 
     def _enforce_limits(self, child: _Child) -> None:
         child.measure()
-        if (heard_at := child.heard_at) is None:
+        if not child.is_working:
             return
+        # Counted in rounds, not by the clock, which goes on while the processes are suspended.
+        child.silence_s += _WATCH_INTERVAL_S
         if child.memory_mb > self._memory_mb:
             child.kill(
                 DocumentError(f"parsing took more than {self._memory_mb} MB; raise `parse_memory_mb` and replay")
             )
-        elif time.monotonic() - heard_at > self._timeout_s:
+        elif child.silence_s > self._timeout_s:
             child.kill(DocumentError(f"the parser stalled for {self._timeout_s:g} s; raise `parse_timeout` and replay"))

@@ -57,7 +57,7 @@ def test_a_manifest_that_another_program_has_open_is_a_clear_stop(docs):
     script = "import duckdb; database = duckdb.connect('.groundkit/manifest.duckdb'); print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         other.stdout.readline()
-        with pytest.raises(SetupError, match="close any program"):
+        with pytest.raises(SetupError, match="Close any program"):
             Indexer().sync()
         other.communicate(b"\n")
 

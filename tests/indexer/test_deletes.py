@@ -7,6 +7,7 @@ import pytest
 
 from groundkit_core import Indexer
 from groundkit_core.errors import MassDeleteError, SetupError
+from groundkit_core.indexer.discovery import Discovery
 from tests.indexer.served import exported, found, reason, statuses
 from tests.writing import note, notes, write
 
@@ -115,3 +116,20 @@ def test_awkward_names_and_single_files(docs, workdir):
     (docs / os.fsdecode(b"caf\xe9.md")).write_text(note("Latin"))
     Indexer().sync(docs, write(workdir, {"lone.md": note("Lone")}) / "lone.md")
     assert {chunk.source for chunk in exported()} == {*names, "caf\\xe9.md", "lone.md"}
+
+
+def test_a_source_follows_its_link_to_a_new_release(workdir):
+    link = workdir / "current"
+    for release, animal in (("v1", "dodo"), ("v2", "robin")):
+        link.unlink(missing_ok=True)
+        link.symlink_to(write(workdir / release, {"a.md": note("Birds", f"A {animal}.")}))
+        Indexer().sync(link)
+    assert (found("robin"), found("dodo"), list(Indexer().settings.sources)) == ({"a.md"}, set(), ["current"])
+
+
+def test_a_run_that_began_before_a_drop_does_not_bring_the_source_back(docs, monkeypatch):
+    Indexer().sync(write(docs, notes(1)))
+    turn = Discovery._turn
+    monkeypatch.setattr(Discovery, "_turn", lambda discovery: Indexer().drop_source("docs") and turn(discovery))
+    Indexer().sync()
+    assert exported() == []

@@ -10,8 +10,10 @@ import psutil
 import pytest
 
 from groundkit_core import Catalog, Indexer
+from groundkit_core.collection import claims
 from groundkit_core.collection.folder import Folder
 from groundkit_core.collection.manifest import Manifest
+from groundkit_core.errors import SetupError
 from tests.conftest import COMMAND
 from tests.indexer.served import exported, found, statuses
 from tests.writing import eventually, note, notes, write
@@ -58,8 +60,6 @@ def test_a_killed_run_leaves_no_process_and_its_replies_are_not_paid_for_again(s
 
 
 def test_replies_that_the_manifest_never_heard_of_are_adopted(api, docs, monkeypatch):
-    from groundkit_core.collection import claims
-
     def crash(*arguments):
         raise SystemExit
 
@@ -147,3 +147,29 @@ def test_runs_and_their_metrics_are_recorded(api, docs):
     metrics = dict(rows)
     assert metrics["tokens_embedded"] == summary.tokens_embedded == sum(chunk.tokens for chunk in exported())
     assert (metrics["docling.escalation_rate"], metrics["embedding.truncation_count"]) == (0, 0)
+
+
+def test_an_interrupt_while_replies_are_being_made_current_loses_none(api, docs, monkeypatch):
+    def interrupt(*arguments):
+        monkeypatch.setattr(claims, "store", store)
+        raise KeyboardInterrupt
+
+    store = claims.store
+    monkeypatch.setattr(claims, "store", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        Indexer().sync(write(docs, notes(3)))
+    assert (Indexer().sync().indexed, len(api.billed)) == (3, 3)
+
+
+def test_the_index_follows_a_manifest_that_is_restored_from_a_backup(api, docs, workdir):
+    manifest = workdir / ".groundkit/manifest.duckdb"
+    Indexer().sync(write(docs, notes(1)))
+    backup = manifest.read_bytes()
+    Indexer().sync(write(docs, {"later.md": note("Later")}))
+    manifest.unlink()
+    with pytest.raises(SetupError, match="is missing"):
+        Indexer().sync()
+    manifest.write_bytes(backup)
+    (docs / "later.md").unlink()
+    Indexer().sync(write(docs, notes(3)))
+    assert {chunk.source for chunk in exported()} == set(notes(3))

@@ -7,9 +7,9 @@ from email.message import EmailMessage
 import pytest
 import pyzipper
 
-from groundkit_core import Catalog, Indexer
+from groundkit_core import Catalog, Indexer, IngestionPipeline
 from tests.indexer.served import found, reason, statuses
-from tests.writing import note, write
+from tests.writing import note, notes, write
 
 pytestmark = pytest.mark.usefixtures("api")
 
@@ -73,3 +73,17 @@ def test_labels_and_metadata_reach_parts_and_change_for_free(docs):
     assert (summary.indexed, summary.parsed, summary.chunked, summary.chunks_embedded) == (1, 0, 0, 0)
     assert [(chunk.labels, chunk.metadata) for chunk in Catalog().export()] == [(("hr",), {"team": "people"}), ((), {})]
     assert [record.source for record in Catalog().documents(labels=["hr"])] == ["hr/pay.zip", "hr/pay.zip!/a.md"]
+
+
+def test_an_exclusion_reaches_parts(docs):
+    write(docs, {"all.zip": archive({"pay/salaries.md": note("Pay"), "menu.md": note("Menu")})})
+    Indexer(exclude=["pay/"]).sync(docs)
+    chunked = {outcome.source for outcome in IngestionPipeline().ingest_directory(docs, exclude="salaries.md")}
+    assert set(statuses()) == chunked == {"all.zip", "all.zip!/menu.md"}
+
+
+def test_an_archive_that_gets_damaged_is_quarantined_however_many_parts_it_had(docs):
+    whole = archive(notes(13))
+    Indexer().sync(write(docs, {"all.zip": whole}))
+    Indexer().sync(write(docs, {"all.zip": whole[:300]}))
+    assert statuses() == {"all.zip": "quarantined"}

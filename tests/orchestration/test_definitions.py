@@ -1,6 +1,9 @@
 """The definitions on a real instance, with the sensor's ticks and runs driven by the test."""
 
 import shutil
+import subprocess
+import sys
+import threading
 from pathlib import Path
 
 import dagster as dg
@@ -9,7 +12,7 @@ import pytest
 from groundkit_core import Indexer
 from groundkit_core.indexer import discovery
 from groundkit_core.sources import content
-from groundkit_dagster import sensors
+from groundkit_dagster import runs
 from groundkit_dagster.definitions import build_definitions
 from tests.fake_openai import error
 from tests.indexer.served import exported, found, statuses
@@ -46,6 +49,7 @@ def tick(api, docs, monkeypatch):
                 for request in data.run_requests
             ]
 
+        run.instance = instance
         yield run
 
 
@@ -93,7 +97,7 @@ def test_each_asset_does_its_own_stage_and_a_hold_warns_without_failing(tick, do
 
 
 def test_too_many_holds_block_the_batch_and_are_not_retried(tick, docs, api, monkeypatch):
-    monkeypatch.setattr(sensors, "_FIRST_BACKOFF_S", 0)
+    monkeypatch.setattr(runs, "_FIRST_BACKOFF_S", 0)
     monkeypatch.setenv("GROUNDKIT_MAX_HELD_SHARE", "0.2")
     write(docs, notes(1) | GARBLED)
     assert (jobs(tick()), api.billed, tick()) == ([("ingest_batch", False)], [], [])
@@ -116,11 +120,11 @@ def test_changes_without_new_content_take_the_reconcile_job_and_pay_nothing(tick
 
 def test_a_failed_run_is_asked_for_again_after_a_wait_and_not_for_ever(tick, docs, api, monkeypatch):
     monkeypatch.setenv("GROUNDKIT_EMBED_RETRIES", "0")
-    monkeypatch.setattr(sensors, "MAX_TRIES", 2)
+    monkeypatch.setattr(runs, "MAX_TRIES", 2)
     api.fault = lambda inputs: error(503)
     write(docs, notes(1))
     assert (jobs(tick()), tick()) == ([("ingest_batch", False)], [])
-    monkeypatch.setattr(sensors, "_FIRST_BACKOFF_S", 0)
+    monkeypatch.setattr(runs, "_FIRST_BACKOFF_S", 0)
     assert (jobs(tick()), tick()) == ([("ingest_batch", False)], [])
     assert statuses() == {"note-00.md": "pending"}
 
@@ -158,3 +162,38 @@ def test_a_new_chunk_size_changes_one_code_version_and_its_run_parses_nothing(ti
     (result,) = tick()
     assert metadata(result, "parsed_documents")["parsed"] == 0
     assert max(chunk.tokens for chunk in exported()) <= 64
+
+
+def test_a_file_past_the_size_limit_does_not_keep_the_sensor_busy(tick, docs, monkeypatch):
+    monkeypatch.setattr(discovery, "_GLANCE_BYTES", 1 << 19)
+    monkeypatch.setenv("GROUNDKIT_MAX_FILE_MB", "1")
+    write(docs, notes(1) | {"huge.txt": "x " * (1 << 20)})
+    assert (jobs(tick()), tick()) == ([("ingest_batch", True)], [])
+
+
+def test_a_run_whose_process_died_is_failed_and_its_batch_asked_for_again(tick, docs, api, monkeypatch):
+    monkeypatch.setattr(runs, "_FIRST_BACKOFF_S", 0)
+    write(docs, notes(1))
+    (key,) = Indexer().discover().batches
+    tick.instance.add_dynamic_partitions("groundkit_batches", [key])
+    asked, killed = threading.Event(), threading.Event()
+    api.fault = lambda inputs: asked.set() or (killed.wait(60) and None)
+    script = (
+        "import dagster; from groundkit_dagster.definitions import defs\n"
+        f"defs.resolve_job_def('ingest_batch').execute_in_process(partition_key={key!r}, "
+        "instance=dagster.DagsterInstance.get())"
+    )
+    with subprocess.Popen([sys.executable, "-c", script]) as process:
+        assert asked.wait(120)
+        assert tick() == []
+        process.kill()
+    killed.set()
+    assert jobs(tick()) == [("ingest_batch", True)]
+    assert [run.status.name for run in tick.instance.get_runs()] == ["SUCCESS", "FAILURE"]
+
+
+def test_the_sensor_leaves_alone_what_a_sync_is_working_on(tick, docs):
+    ticks = []
+    Indexer(watcher=lambda progress: progress.stage == "parse" and ticks.append(tick())).sync(write(docs, notes(1)))
+    assert ticks
+    assert not any(ticks)

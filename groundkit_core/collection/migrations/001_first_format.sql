@@ -89,6 +89,7 @@ CREATE TABLE evaluations (finished TIMESTAMP NOT NULL, questions TEXT NOT NULL, 
 CREATE VIEW document_state AS
 SELECT
     d.*,
+    CASE WHEN d.member IS NOT NULL THEN regexp_extract(d.path, '(?s)^(.*)!/', 1) END AS parent,
     q.key AS quarantine_key, q.stage AS quarantine_stage, q.reason AS quarantine_reason, q.since AS quarantined_since,
     r.file AS parsed_file, r.title, r.date, r.score, r.grade, r.pages, r.escalated_pages, r.notes,
     c.file AS chunks_file, c.verdict, c.reason AS verdict_reason, c.held_pages, c.chunks, c.tokens, c.forced_splits,
@@ -121,17 +122,18 @@ SELECT
             WHEN NOT s.embedded THEN 'embedded'
             ELSE 'published'
         END
-        WHEN status = 'empty' AND EXISTS (FROM documents part WHERE part.member IS NOT NULL
-            AND part.source = s.source AND part.file = s.file AND starts_with(part.path, s.path || '!/'))
+        WHEN status = 'empty' AND parents.path IS NOT NULL
             THEN 'it has no text of its own; its parts are listed as documents'
         WHEN status = 'empty' THEN 'it holds no text'
         ELSE verdict_reason
     END) AS reason,
     coalesce(served.chunks, 0) AS chunks,
-    CASE WHEN member IS NOT NULL THEN regexp_extract(s.path, '(?s)^(.*)!/', 1) END AS parent,
-    format, size, digest, title, date, grade, score, pages,
+    parent, format, size, digest, title, date, grade, score, pages,
     coalesce(s.held_pages, []) AS held_pages,
     coalesce(notes, []) AS notes,
     coalesce(attributes::JSON ->> '$.labels[*]', []) AS labels
 FROM document_state s
-LEFT JOIN chunkings served ON served.key = s.served_key;
+LEFT JOIN chunkings served ON served.key = s.served_key
+LEFT JOIN (
+    SELECT DISTINCT source, regexp_extract(path, '(?s)^(.*)!/', 1) AS path FROM documents WHERE member IS NOT NULL
+) parents USING (source, path);
