@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from filelock import BaseFileLock, FileLock, Timeout
 
 from groundkit_core.errors import SetupError
-from groundkit_core.settings import NOT_REMEMBERED, OF_THE_MODEL, Given, Settings, Source, overlay, validate
+from groundkit_core.settings import OF_THE_MODEL, Given, Settings, Source, declared_collections, overlay, validate
 from groundkit_core.sources.listing import COLLECTION_MARKER, matcher
 
 FORMAT_VERSION = 1
@@ -24,7 +24,10 @@ class Folder:
     """Making one touches nothing on disk. Reading settings needs no lock, so a search never waits here."""
 
     def __init__(self, path: str | Path | None = None) -> None:
-        self.path = Path(path or os.environ.get("GROUNDKIT_COLLECTION") or DEFAULT_COLLECTION).expanduser().resolve()
+        """`path` may also be the name of a collection in the settings file."""
+        path = path or os.environ.get("GROUNDKIT_COLLECTION") or DEFAULT_COLLECTION
+        declared = declared_collections() if Path(path).name == str(path) else {}
+        self.path = declared.get(str(path)) or Path(path).expanduser().resolve()
         self.uploads = self.path / "uploads"
         """The one source within a collection, which `groundkit serve` manages."""
         self._marker = self.path / COLLECTION_MARKER
@@ -46,7 +49,7 @@ class Folder:
 
     def settings(self, flags: Mapping[str, Any]) -> Settings:
         """Those remembered, overruled by the settings file, variables and `flags`."""
-        return validate(_layered(self._read(), Given.read(flags)))
+        return validate(_layered(self._read(), Given.read(flags, self.path)))
 
     def remember(self, flags: Mapping[str, Any], change: Callable[[Sources], Sources] = dict) -> Settings:
         """Store the settings, with any `change` to the sources, making the collection if need be.
@@ -55,7 +58,7 @@ class Folder:
         """
         self._make()
         with self.lock("settings"):
-            stored, given = self._read(), Given.read(flags)
+            stored, given = self._read(), Given.read(flags, self.path)
             settings = validate(_layered(stored, given))
             settings = settings.model_copy(update={"sources": change(settings.sources)})
             patterns = (source.include + source.exclude for source in settings.sources.values())
@@ -64,7 +67,7 @@ class Folder:
                 "format_version": FORMAT_VERSION,
                 "id": stored.get("id") or uuid.uuid4().hex,
                 "uploads": str(self.uploads),
-                "settings": settings.model_dump(mode="json", exclude=NOT_REMEMBERED),
+                "settings": settings.model_dump(mode="json"),
                 "from_files": stored.get("from_files", {}) | ({given.file: given.file_keys} if given.file else {}),
             }
             if updated != stored:

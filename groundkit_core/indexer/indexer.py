@@ -217,7 +217,7 @@ class Indexer:
 
         self._check_binding()
         self._folder.remember(self._flags, add)
-        filed = Given.read(self._given).values.get("sources", {})
+        filed = Given.read(self._given, self.collection).values.get("sources", {})
         self._added |= {chosen: source for chosen, source in added.items() if chosen in filed}
         return list(added)
 

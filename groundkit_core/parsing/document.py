@@ -40,6 +40,8 @@ class Tier(StrEnum):
     TEXT_LAYER = "text_layer"
     OCR = "ocr"
     MODELS = "models"
+    VISION = "vision"
+    REVIEW = "review"
 
 
 class Grade(StrEnum):
@@ -89,6 +91,12 @@ class Element:
     box: Box | None = None
     continues: bool = False
     """This paragraph or table goes on from the last one with its label, across a page or column break."""
+    score: float | None = None
+    """For a table, how certain its structure is."""
+    image: str | None = None
+    """For a picture that an Office or OpenDocument file embeds, the name of the part that holds it."""
+    generated: bool = False
+    """A vision model wrote this. No parser sets it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ script that lacks a `__main__` guard.
 import contextlib
 import os
 import pickle
+import re
 import subprocess
 import sys
 import tempfile
@@ -27,7 +28,7 @@ _WATCH_INTERVAL_S = 0.2
 _RECYCLE_SHARE = 0.5
 """A child that still holds this share of the memory limit after a document is replaced."""
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
-_SECRETS = ("OPENAI_API_KEY", "GROUNDKIT_PASSWORDS", "GROUNDKIT_TOKEN", "GROUNDKIT_TOKENS")
+_SECRET = re.compile(r"GROUNDKIT_.*|.*(_KEY|PASSWORD|_SECRET|SESSION_TOKEN|_HEADERS|_URL)")
 
 
 class _DiedError(DocumentError):
@@ -36,7 +37,7 @@ class _DiedError(DocumentError):
 
 class _Child:
     def __init__(self) -> None:
-        inherited = {name: value for name, value in os.environ.items() if name not in _SECRETS}
+        inherited = {name: value for name, value in os.environ.items() if not _SECRET.fullmatch(name)}
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed by close()
         self._process = psutil.Popen(
             [sys.executable, "-P", "-c", "from groundkit_core.workers.child import serve; serve()"],
