@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from statistics import fmean
 
+from groundkit_core.parsing.confidence import Confidence, mean
+from groundkit_core.parsing.confidence import Grade as Grade
+
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, from the top left corner of the page as it is shown, in the page's own units."""
 
@@ -42,23 +45,6 @@ class Tier(StrEnum):
     MODELS = "models"
     VISION = "vision"
     REVIEW = "review"
-
-
-class Grade(StrEnum):
-    """Docling's grades, with its thresholds."""
-
-    POOR = "poor"
-    FAIR = "fair"
-    GOOD = "good"
-    EXCELLENT = "excellent"
-    UNSPECIFIED = "unspecified"
-
-    @classmethod
-    def of(cls, score: float | None) -> "Grade":
-        if score is None:
-            return cls.UNSPECIFIED
-        ceilings = ((0.5, cls.POOR), (0.8, cls.FAIR), (0.9, cls.GOOD))
-        return next((grade for ceiling, grade in ceilings if score < ceiling), cls.EXCELLENT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +110,10 @@ class Page:
         scores = characters + [s for s in (self.layout_score, self.table_score) if s is not None]
         return min([fmean(scores), *characters]) if scores else None
 
+    @property
+    def confidence(self) -> Confidence:
+        return Confidence.of_page(self.parse_score, self.layout_score, self.table_score, self.ocr_score)
+
 
 @dataclass(frozen=True, slots=True)
 class ParsedDocument:
@@ -143,8 +133,11 @@ class ParsedDocument:
 
     @property
     def score(self) -> float | None:
-        scores = [score for page in self.pages if (score := page.score) is not None]
-        return fmean(scores) if scores else None
+        return mean(page.score for page in self.pages)
+
+    @property
+    def confidence(self) -> Confidence:
+        return Confidence.of_document([page.confidence for page in self.pages])
 
     @property
     def grade(self) -> Grade:

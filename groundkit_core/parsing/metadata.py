@@ -18,6 +18,8 @@ LONGEST_FIRST_LINE = 100
 """Characters kept of a first line that stands in for a title."""
 OPENING_ELEMENTS = 12
 """A heading further down than this names a part, and a date further down is about something else."""
+_DECLARED = 1.0
+"""The score of a table whose cells the format declares. A parser that guesses them gives a score of its own."""
 
 _MACHINE_TITLE = re.compile(
     r"""
@@ -83,18 +85,29 @@ def storable(text: str) -> str:
 
 
 def complete(document: ParsedDocument) -> ParsedDocument:
-    """Make the text safe to store, and supply the title and the page entry if the parser gave none."""
+    """Make the text safe to store, and supply what the parser left open: the title, the page entry, table scores."""
     elements = document.elements
     text = "\n".join(_texts(elements))
     if _UNSTORABLE.search(text):
         elements = tuple(map(_storable_element, elements))
+    elements = tuple(replace(e, score=_DECLARED) if e.label is Label.TABLE and e.score is None else e for e in elements)
+    pages = document.pages or (Page(None, Tier.STRUCTURE, parse_score=text_score(storable(text))),)
     return replace(
         document,
         elements=elements,
         title=_written_title(document.title) or _opening_title(elements),
-        pages=document.pages or (Page(None, Tier.STRUCTURE, parse_score=text_score(storable(text))),),
+        pages=_with_table_scores(pages, elements),
         notes=tuple(map(storable, document.notes)),
     )
+
+
+def _with_table_scores(pages: Sequence[Page], elements: Sequence[Element]) -> tuple[Page, ...]:
+    """A page's table score is that of its least sure table."""
+    lowest: dict[int | None, float] = {}
+    for element in elements:
+        if element.score is not None:
+            lowest[element.page] = min(element.score, lowest.get(element.page, element.score))
+    return tuple(replace(page, table_score=lowest[page.number]) if page.number in lowest else page for page in pages)
 
 
 def _texts(elements: Sequence[Element]) -> Iterator[str]:

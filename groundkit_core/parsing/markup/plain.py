@@ -18,6 +18,8 @@ _ITEM = re.compile(r"(\s*)(?:[-*+•◦▪‣–]|(\d{1,3}[.)]|\(\d{1,3}\)|\(?(?
 _OWN_LINE = re.compile(r"\s*(?:[A-Z][\w -]{0,24}:\s|\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d|>|https?://\S+$)")
 """A field, a log entry, a quotation or a link: never the rest of the line above."""
 _COLUMN_GAP = re.compile(r"[^\s.!?:] {3,}\S|\S\t+\S|\|.*\|")
+_TABBED = 0.8
+"""The score of a table that only its tabs show. They part its cells for sure, but its header is a guess."""
 _WRAP_WIDTHS = range(40, 133)
 _WRAP_SLACK = 0.8
 """People who wrap by hand, and proportional fonts, end lines short of the width."""
@@ -57,7 +59,7 @@ def _block(lines: Sequence[str]) -> Iterator[Element]:
     if not lines:
         return
     if cells := _tabbed_cells(lines):
-        yield Element(Label.TABLE, cells=cells)
+        yield Element(Label.TABLE, cells=cells, score=_TABBED)
     elif items and (items[0] == 0 or len(items) > 1 or lines[items[0] - 1].endswith(":")):
         if items[0]:
             yield Element(Label.TEXT, _unwrapped(lines[: items[0]]))

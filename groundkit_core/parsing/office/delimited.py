@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from io import StringIO
 
 from groundkit_core.parsing.decoding import decode
@@ -19,6 +20,11 @@ _DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d+")
 _SAMPLED_LINES = 200
 _LONGEST_RECORD = 100
 """Lines. In a file with broken quoting, a quote that stays open longer is taken to have been left open."""
+_MENDED = 0.9
+_RAGGED = 0.6
+"""What a table loses of its score if every record is ragged."""
+_FEW_RECORDS = 3
+"""So that the one step from a remark to a header does not condemn a short file."""
 
 
 def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
@@ -28,20 +34,28 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     lines = StringIO(text[declared.end() :] if declared else text).readlines()
     delimiter = declared[1] if declared else _delimiter(lines[:_SAMPLED_LINES])
     try:
-        grid = _grid(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+        grid, score = _grid(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
-        grid = _grid(_mended_records(lines, delimiter))
-    elements = arrange(grid)
+        grid, score = _grid(_mended_records(lines, delimiter))
+        score *= _MENDED
+    elements = [replace(element, score=round(score, 2)) if element.cells else element for element in arrange(grid)]
     return ParsedDocument(format, tuple(elements), date=declared_date(elements))
 
 
-def _grid(records: Iterator[list[str]]) -> Grid:
+def _grid(records: Iterator[list[str]]) -> tuple[Grid, float]:
+    """The grid, and its score: a record with more or fewer fields than the one above may have them shifted."""
     grid, allowance = Grid(), Allowance()
+    above = pairs = ragged = 0
     for number, record in enumerate(records):
         if row := {column: text for column, value in enumerate(record) if (text := value.strip())}:
             allowance.spend(len(row), 0)
             grid.rows[number] = row
-    return grid
+        width = len(record) if len(row) > 1 else 0
+        if above and width:
+            pairs += 1
+            ragged += width != above
+        above = width
+    return grid, 1 - _RAGGED * ragged / max(pairs, _FEW_RECORDS)
 
 
 def _mended_records(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]:

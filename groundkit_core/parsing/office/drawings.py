@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from groundkit_core.parsing.document import Cell, Element, Label
+from groundkit_core.parsing.office.lengths import UNITS_A_POINT, in_points
 from groundkit_core.parsing.office.number_formats import BUILT_IN_CODES, formatter
 from groundkit_core.parsing.office.package import OOXML, RELATIONSHIP, Link, Node, Package, local_name
 
@@ -17,6 +18,9 @@ _STOCK_DESCRIPTION = re.compile(
     r"|Description automatically generated.*|AI-generated content may be incorrect\.",
     re.IGNORECASE,
 )
+_VML_SIDE = re.compile(r"(?:^|;)\s*(?:width|height):\s*([^;\s]+)")
+SMALLEST_SIDE = 36.0
+"""Points. A picture that is shown narrower or lower is an icon, a bullet or a rule."""
 
 Points = dict[int, str]
 
@@ -32,16 +36,48 @@ def _piece(node: Node) -> str:
     return "\n" if local_name(node) == "br" else node.text or ""
 
 
-def picture(*descriptions: str | None) -> Element:
-    """A picture with its alternative text, less what programs fill in where nobody has described it."""
+def picture(*descriptions: str | None, part: str | None, sides: Iterable[float | None]) -> Element:
+    """A picture with its alternative text, less what programs fill in where nobody has described it.
+
+    `sides` are its width and height as it is shown, in points, where they are known.
+    """
     texts = (_STOCK_DESCRIPTION.sub("", (description or "").strip()).strip() for description in descriptions)
-    return Element(Label.PICTURE, "\n".join(dict.fromkeys(filter(None, texts))))
+    tiny = any(side is not None and side < SMALLEST_SIDE for side in sides)
+    return Element(Label.PICTURE, "\n".join(dict.fromkeys(filter(None, texts))), image=None if tiny else part)
 
 
-def described_picture(shape: Node) -> Element:
-    """A picture with the alternative text of the outermost properties in `shape`."""
-    properties = next(shape.iter("{*}docPr", "{*}cNvPr"), shape)
-    return picture(properties.get("title"), properties.get("descr"), properties.get("alt"))
+def described_picture(shape: Node, links: Mapping[str, Link], *frames: Node) -> Element:
+    """A picture with the longest alternative text among the outermost properties of `shape` and of its frames."""
+    references = (
+        node.get(f"{{{RELATIONSHIP}}}{'embed' if local_name(node) == 'blip' else 'id'}", "")
+        for node in shape.iter("{*}blip", "{*}imagedata")
+    )
+    part = next((links[reference].target for reference in references if reference in links), None)
+    owners = (next(owner.iter("{*}docPr", "{*}cNvPr"), owner) for owner in (*frames, shape))
+    pictures = (picture(*map(owner.get, ("title", "descr", "alt")), part=part, sides=_sides(shape)) for owner in owners)
+    return max(pictures, key=lambda picture: len(picture.text))
+
+
+def _sides(shape: Node) -> Iterator[float | None]:
+    """Word sizes a lone picture by its frame, and a group scales its members."""
+    if local_name(shape) == "shape":
+        yield from map(in_points, _VML_SIDE.findall(shape.get("style", "")))
+        return
+    ancestors = list(shape.iterancestors())
+    sizes = [size for frame in ancestors[2:3] for size in frame.iterfind("{*}extent")]
+    size = sizes[0] if sizes else shape.find(".//{*}xfrm/{*}ext")
+    groups = [scale for group in ancestors for scale in group.iterfind("{*}grpSpPr/{*}xfrm")]
+    for axis in ("cx", "cy"):
+        side = _extent(size, axis)
+        for group in groups:
+            outer, inner = (_extent(group.find(tag), axis) for tag in ("{*}ext", "{*}chExt"))
+            side *= outer / inner if outer and inner else 1
+        yield side / UNITS_A_POINT or None
+
+
+def _extent(size: Node | None, axis: str) -> float:
+    text = "" if size is None else size.get(axis, "")
+    return int(text) if text.isdecimal() else 0
 
 
 def comment(author: str | None, text: str, page: int | None = None, on: str = "") -> Element:

@@ -43,8 +43,8 @@ def unlock(data: bytes, passwords: Sequence[str]) -> bytes:
     raise _locked(passwords)
 
 
-def unlock_opendocument(package: Package, passwords: Sequence[str]) -> Package:
-    """The package with its XML parts decrypted, if they were encrypted."""
+def unlock_opendocument(package: Package, passwords: Sequence[str], picture: str | None = None) -> Package:
+    """The package with its XML parts and `picture` decrypted, if they were encrypted. Other parts are then empty."""
     entries = package.tree(_MANIFEST) if _MANIFEST in package else ()
     locked = {entry.get(f"{_MANIFEST_NAMESPACE}full-path", ""): entry[0] for entry in entries if len(entry)}
     if "encrypted-package" in locked:
@@ -52,19 +52,21 @@ def unlock_opendocument(package: Package, passwords: Sequence[str]) -> Package:
     if "content.xml" not in locked:
         return package
     for password in passwords:
-        if _decrypt(package.read("content.xml"), locked["content.xml"], password) is None:
+        if not _decrypt(package.read("content.xml"), locked["content.xml"], password).startswith(b"<?xml"):
             continue
         buffer = BytesIO()
         with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
             for name, recipe in locked.items():
-                if name.endswith(".xml") and (part := _decrypt(package.read(name), recipe, password)):
+                if not name.endswith(".xml") and name != picture:
+                    archive.writestr(name, b"")
+                elif part := _decrypt(package.read(name), recipe, password):
                     archive.writestr(name, part)
         return Package(buffer.getvalue())
     raise _locked(passwords)
 
 
-def _decrypt(content: bytes, recipe: Node, password: str) -> bytes | None:
-    """Follow a manifest's `encryption-data`. None means that the password is wrong."""
+def _decrypt(content: bytes, recipe: Node, password: str) -> bytes:
+    """Follow a manifest's `encryption-data`. A wrong password gives nothing, or noise."""
     from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
     given = {name.rpartition("}")[2]: str(value) for step in recipe for name, value in step.items()}
@@ -78,10 +80,9 @@ def _decrypt(content: bytes, recipe: Node, password: str) -> bytes | None:
     )
     inflater = zlib.decompressobj(-zlib.MAX_WBITS)
     try:
-        plain = inflater.decompress(packed, LARGEST_TREE + 1)  # One byte more, so that the package refuses it.
+        return inflater.decompress(packed, LARGEST_TREE + 1)  # One byte more, so that the package refuses it.
     except zlib.error:
-        return None
-    return plain if plain.startswith(b"<?xml") else None
+        return b""
 
 
 def _locked(passwords: Sequence[str]) -> DocumentError:

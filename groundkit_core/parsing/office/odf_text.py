@@ -4,12 +4,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from urllib.parse import unquote
 
 from groundkit_core.parsing.cells import cell_text, gathered
 from groundkit_core.parsing.document import Element, Label
 from groundkit_core.parsing.office import drawings
 from groundkit_core.parsing.office.grid import Allowance, table_cells
-from groundkit_core.parsing.office.odf_styles import DRAW, OFFICE, OUTLINE, TABLE, TEXT, Styles
+from groundkit_core.parsing.office.lengths import in_points
+from groundkit_core.parsing.office.odf_styles import DRAW, OFFICE, OUTLINE, SVG, TABLE, TEXT, Styles
 from groundkit_core.parsing.office.odf_tables import GridBuilder
 from groundkit_core.parsing.office.package import Node, Package, is_on, local_name
 from groundkit_core.parsing.omissions import Omissions
@@ -186,9 +188,20 @@ class TextReader:
                 yield from content
                 return
             if name == "image":
-                yield drawings.picture(frame.findtext("{*}title"), frame.findtext("{*}desc"))
+                yield self._picture(frame)
                 yield from self.blocks(node)
                 return
+
+    def _picture(self, frame: Node) -> Element:
+        """A drawing is followed by a bitmap of it, which more programs can read."""
+        names = (posixpath.normpath(unquote(image.get(_HREF, ""))) for image in frame.iterchildren(f"{DRAW}image"))
+        parts = [name for name in names if name in self.package]
+        return drawings.picture(
+            frame.findtext("{*}title"),
+            frame.findtext("{*}desc"),
+            part=parts[-1] if parts else None,
+            sides=(in_points(frame.get(SVG + side)) for side in ("width", "height")),
+        )
 
     def _object(self, node: Node) -> Iterator[Element]:
         """A chart's titles and data, or a formula's source."""

@@ -3,7 +3,6 @@
 They are read from their XML. Docling's backends drop indexes and text boxes, and give slides no page numbers.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -12,6 +11,7 @@ from groundkit_core.parsing.cells import gathered
 from groundkit_core.parsing.document import Box, Element, Label, ParsedDocument
 from groundkit_core.parsing.office.encryption import unlock_opendocument
 from groundkit_core.parsing.office.grid import sheet_elements
+from groundkit_core.parsing.office.lengths import in_points
 from groundkit_core.parsing.office.numerals import numeral
 from groundkit_core.parsing.office.odf_styles import DRAW, FO, OFFICE, PRESENTATION, STYLE, SVG, TABLE
 from groundkit_core.parsing.office.odf_tables import GridBuilder
@@ -23,8 +23,6 @@ from groundkit_core.parsing.omissions import Omissions
 from groundkit_core.parsing.options import ParseOptions
 
 _CONTENT, _STYLES = "content.xml", "styles.xml"
-_POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72.0, "pt": 1.0, "pc": 12.0, "px": 0.75}
-_LENGTH = re.compile(rf"(-?\d*\.?\d+)({'|'.join(_POINTS)})")
 _SLIDE_FURNITURE = ("header", "footer", "date-time", "page-number")
 _ROW_HEIGHT = 10
 """Points. Shapes whose tops fall within one such step are read from left to right."""
@@ -105,16 +103,11 @@ def _reading_order(shape: Node) -> tuple[bool, float, float]:
 
 
 def _box(shape: Node) -> Box | None:
-    lengths = [_points(shape.get(SVG + name)) for name in ("x", "y", "width", "height")]
+    lengths = [in_points(shape.get(SVG + name)) for name in ("x", "y", "width", "height")]
     if len(known := [length for length in lengths if length is not None]) < len(lengths):
         return None
     left, top, width, height = known
     return left, top, round(left + width, 1), round(top + height, 1)
-
-
-def _points(length: str | None) -> float | None:
-    match = _LENGTH.fullmatch(length or "")
-    return round(float(match[1]) * _POINTS[match[2]], 1) if match else None
 
 
 def _slide_sizes(styles: Node) -> Iterator[tuple[float, float]]:
@@ -123,7 +116,7 @@ def _slide_sizes(styles: Node) -> Iterator[tuple[float, float]]:
         for properties in (
             layout.iterfind(f"{STYLE}page-layout-properties") if layout.get(f"{STYLE}name") in used else ()
         ):
-            width, height = _points(properties.get(f"{FO}page-width")), _points(properties.get(f"{FO}page-height"))
+            width, height = in_points(properties.get(f"{FO}page-width")), in_points(properties.get(f"{FO}page-height"))
             if width and height:
                 yield width, height
 

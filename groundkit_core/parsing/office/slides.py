@@ -18,6 +18,7 @@ from groundkit_core.parsing.office.anchors import Anchors, unmarked
 from groundkit_core.parsing.office.drawings import DRAWING
 from groundkit_core.parsing.office.encryption import unlock
 from groundkit_core.parsing.office.headers import with_header
+from groundkit_core.parsing.office.lengths import UNITS_A_POINT
 from groundkit_core.parsing.office.package import (
     OOXML,
     RELATIONSHIP,
@@ -37,7 +38,6 @@ from groundkit_core.parsing.options import ParseOptions
 from groundkit_core.parsing.superscripts import superscript
 
 P = f"{{{OOXML}/presentationml/2006/main}}"
-_UNITS_A_POINT = 12700
 _USUAL_SIZE = {"cx": "9144000", "cy": "6858000"}
 _SHAPES = tuple(P + name for name in ("sp", "pic", "graphicFrame", "grpSp"))
 _INHERITANCE = {("slide", "slideLayout"), ("slideLayout", "slideMaster")}
@@ -67,7 +67,7 @@ class _Deck:
 
     def size(self) -> tuple[float, float]:
         size = self.root.findall(f"{P}sldSz")[0]
-        return int(size.get("cx", 0)) / _UNITS_A_POINT, int(size.get("cy", 0)) / _UNITS_A_POINT
+        return int(size.get("cx", 0)) / UNITS_A_POINT, int(size.get("cy", 0)) / UNITS_A_POINT
 
     def elements(self) -> Iterator[Element]:
         shown = dict(self.prepare_slides())
@@ -125,7 +125,7 @@ class _Deck:
                 _prepare_table(shape)
             else:
                 self.omissions.add("embedded object", len(shape.findall(f".//{P}oleObj")), "not read")
-                content = drawings.graphic(shape, self.package, links) or [drawings.described_picture(shape)]
+                content = drawings.graphic(shape, self.package, links) or [drawings.described_picture(shape, links)]
                 group.replace(shape, _text_shape(shape, self.anchors.aside(content)))
 
     def remarks(self, part: str, page: int) -> Iterator[Element]:
@@ -192,6 +192,6 @@ def _finished(element: Element, page: int) -> Element:
     elif element.label is Label.PAGE_HEADER:  # A slide's date, number and footer.
         element = replace(element, label=Label.PAGE_FOOTER)
     if element.box:
-        left, top, right, bottom = (round(edge / _UNITS_A_POINT, 1) for edge in element.box)
+        left, top, right, bottom = (round(edge / UNITS_A_POINT, 1) for edge in element.box)
         element = replace(element, box=(left, top, right, bottom))
     return replace(element, page=page, cells=with_header(element.cells))

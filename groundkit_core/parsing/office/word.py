@@ -35,6 +35,9 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
 def _elements(package: Package, options: ParseOptions, omissions: Omissions, outermost: bool) -> list[Element]:
     def included(part: str) -> list[Element]:
         """Report generators add whole web pages and documents, which Word merges only when it opens the file."""
+        return [replace(element, image=None) for element in merged(part)]  # Those parts are not this package's.
+
+    def merged(part: str) -> list[Element]:
         content = package.read(part)
         format = resolve_format(part, BytesIO(content))
         if format == "docx" and outermost:

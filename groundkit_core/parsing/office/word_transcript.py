@@ -217,10 +217,9 @@ class Transcript:
         elif name in ("chart", "relIds"):
             yield self.anchors.aside(drawings.graphic(node, self._package, links))
         elif name == "pic":
-            pictures = (drawings.described_picture(owner) for owner in (drawing, node))
-            yield self.anchors.aside([max(pictures, key=lambda picture: len(picture.text))])
+            yield self.anchors.aside([drawings.described_picture(node, links, drawing)])
         elif name == "shape" and node.find("{*}imagedata") is not None and node.find("{*}textbox") is None:
-            yield self.anchors.aside([drawings.described_picture(node)])
+            yield self.anchors.aside([drawings.described_picture(node, links)])
         elif name == "OLEObject":
             self._omissions.add("embedded object", outcome="not read")
         elif words := drawings.paragraphs(node) if name == "txBody" else [node.get("string")] * (name == "textpath"):

@@ -161,7 +161,7 @@ class _Workbook:
                 flags = (flag.get("hidden") for owner in owners for flag in owner.iterfind("*/{*}cNvPr"))
                 content = [Element(Label.TEXT, text) for text in drawings.paragraphs(shape)]
                 if local_name(shape) == "pic":
-                    content.append(drawings.described_picture(shape))
+                    content.append(drawings.described_picture(shape, links))
                 content += drawings.graphic(shape, self.package, links)
                 if content and not (any(map(is_on, flags)) and self.omissions.hides("shape")):
                     yield from content

@@ -125,14 +125,23 @@ def _reading(result: "ConversionResult", number: int) -> tuple[list[Element], Pa
     cause = result.errors[0].error_message if result.errors else "no reason was given"
     if not result.pages or result.status not in (ConversionStatus.SUCCESS, ConversionStatus.PARTIAL_SUCCESS):
         return [], _failed(Page(number, Tier.MODELS), cause)
-    elements = [replace(element, page=number) for element in from_docling(result.document, "pdf").elements]
     scores, size = result.confidence.pages[1], result.document.pages[1].size
     ocr_score = _score(scores.ocr_score)
     # Docling's 0 describes a garbled text layer even after OCR has replaced it.
     parse_score = None if ocr_score is not None and scores.parse_score == 0 else _score(scores.parse_score)
-    layout_score, table_score = _score(scores.layout_score), _score(scores.table_score)
+    read = from_docling(result.document, "pdf").elements
+    layout_score = _score(scores.layout_score)
+    table_score = _table_score(result) if any(element.cells for element in read) else None
+    elements = [replace(element, page=number, score=table_score if element.cells else None) for element in read]
     page = Page(number, Tier.MODELS, parse_score, layout_score, table_score, ocr_score, (), size.width, size.height)
     return elements, page if result.status is ConversionStatus.SUCCESS else _failed(page, cause)
+
+
+def _table_score(result: "ConversionResult") -> float | None:
+    """TableFormer gives no confidence, so Docling has no such score. That of the least sure table's region serves."""
+    tables = result.pages[0].predictions.tablestructure
+    regions = [table.cluster.confidence for table in tables.table_map.values()] if tables else []
+    return min(regions, default=_score(result.confidence.pages[1].layout_score))
 
 
 def _textless(page: Page, drawn: pypdfium2.PdfPage) -> Page:

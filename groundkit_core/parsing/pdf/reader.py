@@ -8,6 +8,7 @@ from pypdfium2 import PdfiumError
 
 from groundkit_core import heartbeat
 from groundkit_core.errors import DocumentError
+from groundkit_core.parsing.confidence import UNSURE as UNSURE
 from groundkit_core.parsing.document import Element, Page, ParsedDocument
 from groundkit_core.parsing.metadata import declared_date, iso_date
 from groundkit_core.parsing.options import ParseOptions
@@ -19,9 +20,6 @@ from groundkit_core.parsing.pdf.rereading import Reading, better_reading
 from groundkit_core.parsing.pdf.sheet import Sheet
 from groundkit_core.parsing.pdf.text_layer import sheets_of
 from groundkit_core.parsing.pdf.triage import Flag, add_images, examine
-
-UNSURE = 0.6
-"""A layout or table score under this flags the page for the model tier."""
 
 
 def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:

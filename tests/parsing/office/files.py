@@ -1,11 +1,15 @@
 """Small office files for tests, written as XML where the usual libraries cannot express a feature."""
 
+import hashlib
+import zlib
+from base64 import b64encode
 from collections.abc import Callable, Mapping
 from io import BytesIO
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import xlsxwriter
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from groundkit_core.parsing.document import Element, Label, ParsedDocument
 from groundkit_core.parsing.options import ParseOptions
@@ -102,3 +106,19 @@ def opendocument(kind: str, body: str, styles: str = "") -> bytes:
     inner += f"<office:body><office:{kind}>{body}</office:{kind}></office:body>"
     root = f'<?xml version="1.0"?><office:document-content {ODF_NAMESPACES}>{inner}</office:document-content>'
     return zipped({"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": root})
+
+
+def sealed(parts: Mapping[str, bytes], password: str) -> bytes:
+    """An OpenDocument package with these parts encrypted."""
+    salt = bytes(range(16))
+    key = hashlib.pbkdf2_hmac("sha1", hashlib.sha256(password.encode()).digest(), salt, 1000, 32)
+    cipher = Cipher(algorithms.AES(key), modes.CBC(salt))
+    recipe = f"""<m:encryption-data>
+        <m:algorithm m:algorithm-name="xmlenc#aes256-cbc" m:initialisation-vector="{b64encode(salt).decode()}"/>
+        <m:key-derivation m:iteration-count="1000" m:salt="{b64encode(salt).decode()}"/></m:encryption-data>"""
+    entries = "".join(f'<m:file-entry m:full-path="{name}">{recipe}</m:file-entry>' for name in parts)
+    manifest = f'<m:manifest xmlns:m="urn:oasis:names:tc:opendocument:xmlns:manifest:1.0">{entries}</m:manifest>'
+    locked = {
+        name: cipher.encryptor().update(zlib.compress(part, wbits=-15) + bytes(16)) for name, part in parts.items()
+    }
+    return zipped(locked | {"META-INF/manifest.xml": manifest})

@@ -1,15 +1,11 @@
-import hashlib
-import zlib
-from base64 import b64encode
 from io import BytesIO
 
 import docx
 import pytest
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from msoffcrypto.format.ooxml import OOXMLFile
 
 from groundkit_core.errors import DocumentError
-from tests.parsing.office.files import content, opendocument, read, saved, unzipped, zipped
+from tests.parsing.office.files import content, opendocument, read, saved, sealed, unzipped
 
 PASSWORD = "sésame"
 
@@ -22,16 +18,7 @@ def locked_word():
 
 
 def locked_text():
-    salt = bytes(range(16))
-    key = hashlib.pbkdf2_hmac("sha1", hashlib.sha256(PASSWORD.encode()).digest(), salt, 1000, 32)
-    packed = zlib.compress(unzipped(opendocument("text", "<text:p>Private</text:p>"))["content.xml"], wbits=-15)
-    sealed = Cipher(algorithms.AES(key), modes.CBC(salt)).encryptor().update(packed + bytes(16))
-    manifest = f"""<m:manifest xmlns:m="urn:oasis:names:tc:opendocument:xmlns:manifest:1.0">
-        <m:file-entry m:full-path="content.xml"><m:encryption-data>
-        <m:algorithm m:algorithm-name="xmlenc#aes256-cbc" m:initialisation-vector="{b64encode(salt).decode()}"/>
-        <m:key-derivation m:iteration-count="1000" m:salt="{b64encode(salt).decode()}"/>
-        </m:encryption-data></m:file-entry></m:manifest>"""
-    return zipped({"content.xml": sealed, "META-INF/manifest.xml": manifest}), "odt"
+    return sealed(unzipped(opendocument("text", "<text:p>Private</text:p>")), PASSWORD), "odt"
 
 
 @pytest.mark.parametrize("make", [locked_word, locked_text])

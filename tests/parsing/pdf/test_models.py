@@ -154,7 +154,8 @@ def test_only_the_pages_asked_for_are_read_with_their_own_numbers_and_scores(eng
         ("120", False),
     ]
     assert (page.number, page.tier, page.width, page.height, page.flags) == (3, Tier.MODELS, 400, 300, ())
-    assert (page.parse_score, page.layout_score, page.table_score, page.ocr_score) == (1.0, 0.75, None, None)
+    assert (page.parse_score, page.layout_score, page.table_score, page.ocr_score) == (1.0, 0.75, 0.75, None)
+    assert (paragraph.score, table.score) == (None, 0.75)
 
 
 def test_a_flagged_scan_goes_to_the_models_and_is_read_by_our_ocr(engines):
@@ -172,7 +173,7 @@ def test_a_page_without_text_fails_unless_it_is_blank(engines):
 
 def test_a_page_that_fails_or_is_missing_is_flagged_and_costs_no_other(engines):
     read = models.read_pages(pdf("Unlucky", "Two"), [1, 2, 9], None, ALL)
-    assert [page.score for _, page in read.values()] == [0, pytest.approx(0.875), 0]
+    assert [page.score for _, page in read.values()] == [0, pytest.approx(2.5 / 3), 0]
     assert "out of luck" in read[1][1].flags[0]
     assert "damaged" in read[9][1].flags[0]
 

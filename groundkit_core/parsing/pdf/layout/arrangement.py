@@ -57,6 +57,7 @@ def _element(block: Block, page: PageLayout, speller: Speller) -> Element:
     text = block.text
     if block.lines:
         text = code_text(block) if block.label is Label.CODE else speller.unwrap(text)
+    box = page.shown(block)
     return Element(
-        block.label, text, block.level, block.marker, block.cells, block.page, page.shown(block), block.continues
+        block.label, text, block.level, block.marker, block.cells, block.page, box, block.continues, block.score
     )

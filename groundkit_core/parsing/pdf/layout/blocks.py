@@ -49,6 +49,8 @@ class Block:
     marker: str = ""
     continues: bool = False
     page: int = 0
+    score: float | None = None
+    """How sure a table's structure is."""
 
     @classmethod
     def of(cls, lines: Sequence[Line], label: Label = Label.TEXT) -> "Block":

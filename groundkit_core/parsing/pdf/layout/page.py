@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
 
 from groundkit_core.parsing.direction import reads_leftwards
 from groundkit_core.parsing.document import Box, Label
@@ -55,7 +54,10 @@ def lay_out_page(sheet: Sheet, furniture: dict[Label, list[Span]], body: Style) 
     def lines(of: Sequence[Span]) -> list[Line]:
         return build_lines([_mirror_span(span, sheet) for span in of] if mirrored else of, mirrored)
 
-    grids = [Block(Label.TABLE, *(_mirror(t.box, sheet) if mirrored else t.box), cells=t.cells) for t in tables]
+    grids = [
+        Block(Label.TABLE, *(_mirror(t.box, sheet) if mirrored else t.box), cells=t.cells, score=t.score)
+        for t in tables
+    ]
     blocks = stack_lines(lines([span for span in spans if not span.angle] + drawn_bullets(spans, sheet)))
     blocks += [Block.of(lines([span])) for span in spans if span.angle]
     blocks = gather_pictures(facing, blocks, [grid.box for grid in grids], body.size) + grids
@@ -68,7 +70,7 @@ def lay_out_page(sheet: Sheet, furniture: dict[Label, list[Span]], body: Style) 
     blocks = [*header, *blocks, *footer]
     for block in blocks:
         block.page = sheet.number
-    return PageLayout(sheet, blocks, mirrored, score, fmean(table.score for table in tables) if tables else None)
+    return PageLayout(sheet, blocks, mirrored, score, min((table.score for table in tables), default=None))
 
 
 def _read(blocks: list[Block], sheet: Sheet, body: Style) -> list[Block]:
