@@ -62,6 +62,12 @@ class Confidence:
         )
 
 
+def doubts(layout_score: float | None, table_score: float | None) -> tuple[str, ...]:
+    """The flags that these scores earn a page."""
+    scores = {"has a layout that is uncertain": layout_score, "has a table whose structure is uncertain": table_score}
+    return tuple(flag for flag, score in scores.items() if score is not None and score < UNSURE)
+
+
 def mean(scores: Iterable[float | None]) -> float | None:
     """Of the scores that apply."""
     known = [score for score in scores if score is not None]

@@ -5,7 +5,6 @@ This is a stored format. A new field needs a default, and no field may change it
 
 from dataclasses import dataclass
 from enum import StrEnum
-from statistics import fmean
 
 from groundkit_core.parsing.confidence import Confidence, mean
 from groundkit_core.parsing.confidence import Grade as Grade
@@ -105,10 +104,13 @@ class Page:
 
     @property
     def score(self) -> float | None:
-        """The mean of the scores that apply, but never above that of the characters: neat layout mends no garble."""
+        """That of the characters, or half way from 1 to that of the structure if this is less.
+
+        So neat layout mends no garble, and doubt about structure alone never takes sound text under 0.5.
+        """
         characters = [s for s in (self.parse_score, self.ocr_score) if s is not None]
-        scores = characters + [s for s in (self.layout_score, self.table_score) if s is not None]
-        return min([fmean(scores), *characters]) if scores else None
+        structure = [(1 + s) / 2 for s in (self.layout_score, self.table_score) if s is not None]
+        return min(characters + structure, default=None)
 
     @property
     def confidence(self) -> Confidence:

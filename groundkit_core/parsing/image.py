@@ -11,6 +11,7 @@ from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin, Unide
 
 from groundkit_core import heartbeat
 from groundkit_core.errors import DocumentError
+from groundkit_core.parsing.confidence import doubts
 from groundkit_core.parsing.document import Element, Page, ParsedDocument, Tier
 from groundkit_core.parsing.metadata import iso_date
 from groundkit_core.parsing.options import ParseOptions
@@ -63,7 +64,12 @@ def _read(pictures: Iterator[Image.Image], format: str, options: ParseOptions) -
         pages.append(Page(number, Tier.OCR, ocr_score=score, flags=flags, width=width, height=height))
     arranged = lay_out(sheets)
     scored = (
-        replace(page, layout_score=layout.layout_score, table_score=layout.table_score)
+        replace(
+            page,
+            layout_score=layout.layout_score,
+            table_score=layout.table_score,
+            flags=page.flags + doubts(layout.layout_score, layout.table_score),
+        )
         for page, layout in zip(pages, arranged.pages, strict=True)
     )
     return ParsedDocument(format, tuple(_in_pixels(element, pages) for element in arranged.elements), tuple(scored))

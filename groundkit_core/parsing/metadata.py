@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from groundkit_core.parsing.confidence import UNSURE, doubts
 from groundkit_core.parsing.dates import iso_date
 from groundkit_core.parsing.document import FURNITURE, HEADINGS, Element, Label, Page, ParsedDocument, Tier
 from groundkit_core.parsing.legibility import text_score
@@ -96,18 +97,24 @@ def complete(document: ParsedDocument) -> ParsedDocument:
         document,
         elements=elements,
         title=_written_title(document.title) or _opening_title(elements),
-        pages=_with_table_scores(pages, elements),
+        pages=tuple(_scored(pages, elements)),
         notes=tuple(map(storable, document.notes)),
     )
 
 
-def _with_table_scores(pages: Sequence[Page], elements: Sequence[Element]) -> tuple[Page, ...]:
-    """A page's table score is that of its least sure table."""
+def _scored(pages: Sequence[Page], elements: Sequence[Element]) -> Iterator[Page]:
+    """A page that its format has structured gets the score of its least sure table, and its flags."""
     lowest: dict[int | None, float] = {}
     for element in elements:
         if element.score is not None:
             lowest[element.page] = min(element.score, lowest.get(element.page, element.score))
-    return tuple(replace(page, table_score=lowest[page.number]) if page.number in lowest else page for page in pages)
+    for page in pages:
+        if page.tier is Tier.STRUCTURE:
+            garbled = ("has garbled characters",) if page.parse_score is not None and page.parse_score < UNSURE else ()
+            table_score = lowest.get(page.number)
+            yield replace(page, table_score=table_score, flags=garbled + doubts(None, table_score))
+        else:
+            yield page
 
 
 def _texts(elements: Sequence[Element]) -> Iterator[str]:

@@ -9,11 +9,12 @@ import numpy as np
 from groundkit_core.parsing.ocr.detection import STRIP_HEIGHT, Region, covered, resized
 from groundkit_core.parsing.ocr.ink import marks, strip_ink, within
 from groundkit_core.parsing.ocr.network import Gray
-from groundkit_core.parsing.ocr.recognition import Line
+from groundkit_core.parsing.ocr.recognition import Line, Reading
 from groundkit_core.parsing.ocr.remains import Remains
 
-_ERRORS_PER_DOUBT = 1.4
-"""Measured on blurred, noisy, faded and shrunken scans: the share of wrong characters over the model's mean doubt."""
+_ERRORS_PER_DOUBT, _ERRORS_PER_SKIP = 0.7, 3.5
+"""Measured on blurred, noisy, faxed and shrunken scans: wrong characters over the model's doubt of those that it
+read, and over its belief in those that it passed over. Print that is too small shows only in the second."""
 _HALVING_ERROR = 0.12
 """The share of wrong characters that halves the score. About every second word is then misspelt."""
 _UNREAD_POWER = 2
@@ -44,12 +45,19 @@ def page_score(gray: Gray, em: float, lines: Sequence[Line], illegible: Sequence
     """For an upright page with text of `em` pixels, on which at least one line was read."""
     regions = [line.region for line in lines]
     length = sum(region.length for region in regions)
-    doubt = sum((1 - line.reading.certainty) * line.region.length for line in lines) / length
-    accuracy: float = 0.5 ** (_ERRORS_PER_DOUBT * doubt / _HALVING_ERROR)
+    errors = sum(_errors(line.reading) * line.region.length for line in lines) / length
+    accuracy: float = 0.5 ** (errors / _HALVING_ERROR)
     read = sum(_share_read(line) * line.region.length for line in lines)
     given_up = sum(region.length for region in illegible if not remains.is_pictured(region))
     overlooked = _unread_length(gray, min(1.0, _EM / em), regions, remains)
     return accuracy * (read / (length + max(given_up, overlooked))) ** _UNREAD_POWER
+
+
+def _errors(reading: Reading) -> float:
+    """The share of the line's characters that can be expected to be wrong or missing."""
+    skipped = sum(character.skipped for character in reading.characters)
+    spaces = sum(1 - character.certainty for character in reading.characters if character.text.isspace())
+    return _ERRORS_PER_DOUBT * (1 - reading.certainty) + (_ERRORS_PER_SKIP * skipped + spaces) / len(reading.characters)
 
 
 def _share_read(line: Line) -> float:

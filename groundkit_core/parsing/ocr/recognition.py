@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from groundkit_core.parsing.direction import FEW_LETTERS, in_reading_order, reads_leftwards
 from groundkit_core.parsing.ocr.detection import STRIP_HEIGHT, Region, resized
@@ -41,6 +42,8 @@ class Character:
     place: float
     """From 0 at the left end of the strip to 1 at the right."""
     certainty: float
+    skipped: float = 0.0
+    """The model's belief that another character, or a space, was lost just after this one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,8 +120,10 @@ class Recognizer:
         starts = np.flatnonzero(np.diff(best, prepend=-1))  # A character may fill several frames in a row.
         certainties = np.maximum.reduceat(frames[np.arange(len(best)), best], starts)
         places = (start + (starts + 0.5) * _FRAME) / strip.shape[1]
-        found = zip(best[starts].tolist(), places.tolist(), certainties.tolist(), strict=True)
-        characters = [Character(self._alphabet[index], place, certainty) for index, place, certainty in found if index]
+        found = zip(
+            best[starts].tolist(), places.tolist(), certainties.tolist(), _skipped(frames, best, starts), strict=True
+        )
+        characters = [Character(self._alphabet[index], *measures) for index, *measures in found if index]
         return [self._alone(characters[0], frames, strip)] if len(characters) == 1 else characters
 
     def _alone(self, character: Character, frames: Floats, strip: Gray) -> Character:
@@ -133,6 +138,16 @@ class Recognizer:
         elif text in _DASHES and character.certainty < _SURE:
             text = "-"
         return Character(text, character.place, min(1.0, float(frames[:, indexes].sum(axis=1).max())))
+
+
+def _skipped(frames: Floats, best: NDArray[np.intp], starts: NDArray[np.intp]) -> list[float]:
+    """For each run of frames, the most that the gap after it gives to anything but blank and its two neighbours."""
+    names = np.pad(best[starts], 1)
+    run = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(best)))
+    every, before, after = np.arange(len(best)), names[run], names[run + 2]
+    beside = frames[every, before] * (before > 0) + frames[every, after] * ((after > 0) & (after != before))
+    other = np.where(best == 0, np.maximum(1 - frames[:, 0] - beside, 0), 0)
+    return [*np.maximum.reduceat(other, starts)[1:].tolist(), 0.0]
 
 
 def _is_narrow(strip: Gray) -> bool:

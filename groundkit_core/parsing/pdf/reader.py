@@ -8,7 +8,7 @@ from pypdfium2 import PdfiumError
 
 from groundkit_core import heartbeat
 from groundkit_core.errors import DocumentError
-from groundkit_core.parsing.confidence import UNSURE as UNSURE
+from groundkit_core.parsing.confidence import doubts
 from groundkit_core.parsing.document import Element, Page, ParsedDocument
 from groundkit_core.parsing.metadata import declared_date, iso_date
 from groundkit_core.parsing.options import ParseOptions
@@ -40,6 +40,8 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     pages = [_page(reading, layout) for reading, layout in zip(readings, arrangement.pages, strict=True)]
     if options.layout_models != "off":
         elements, pages = _with_models(elements, pages, data, file.password, options)
+    if all(page.score is None for page in pages):  # Every PDF has a score, and of a blank one nothing was lost.
+        pages = [replace(page, parse_score=1.0) for page in pages]
     date = iso_date(created) or declared_date(elements)
     return ParsedDocument(format, tuple(elements), tuple(pages), find_title(title, arrangement.pages), date)
 
@@ -72,8 +74,7 @@ def _with_ocr(reading: Reading, data: bytes, password: str | None, options: Pars
 
 
 def _page(reading: Reading, layout: PageLayout) -> Page:
-    doubts = ((Flag.UNSURE_LAYOUT, layout.layout_score), (Flag.UNSURE_TABLE, layout.table_score))
-    flags = [reading.flag, *(flag for flag, score in doubts if score is not None and score < UNSURE)]
+    unsettled = (reading.flag.value,) if reading.flag else ()
     width, height = reading.sheet.shown_size
     return Page(
         reading.sheet.number,
@@ -82,7 +83,7 @@ def _page(reading: Reading, layout: PageLayout) -> Page:
         layout.layout_score,
         layout.table_score,
         reading.ocr_score,
-        tuple(flag.value for flag in flags if flag),
+        unsettled + doubts(layout.layout_score, layout.table_score),
         width or None,
         height or None,
     )

@@ -20,7 +20,8 @@ class Reading:
     """A page's marks, what read them and how well."""
 
     sheet: Sheet
-    parse_score: float
+    parse_score: float | None
+    """Of the text layer. None on a blank page, and where OCR has replaced the layer."""
     flag: Flag | None = None
     tier: Tier = Tier.TEXT_LAYER
     ocr_score: float | None = None
@@ -34,12 +35,12 @@ def better_reading(layer: Reading, seen: Sheet, ocr_score: float | None) -> Read
         return _supplemented(layer, seen, ocr_score)
     if not seen.spans or ocr_score is None:
         return replace(layer, tier=Tier.OCR) if layer.flag is Flag.NO_TEXT else layer
-    if layer.flag is Flag.GARBLED:
+    if layer.flag is Flag.GARBLED and layer.parse_score is not None:
         if _agreement(layer.sheet, seen) >= AGREEMENT and legibility(seen) <= layer.parse_score + 0.1:
             return replace(layer, parse_score=legibility(layer.sheet, spelling=False))
         if ocr_score <= layer.parse_score:
             return layer
-    return Reading(seen, legibility(seen, spelling=False), layer.flag, Tier.OCR, ocr_score)
+    return Reading(seen, None, layer.flag, Tier.OCR, ocr_score)
 
 
 def _spoils(layer: Sheet, seen: Sheet, ocr_score: float | None) -> bool:

@@ -33,14 +33,12 @@ class Flag(StrEnum):
     GARBLED = "has a garbled text layer"
     UNREAD_PRINT = "has print that its text layer lacks"
     ILLEGIBLE_PRINT = "has print in a picture that is left out, as OCR reads it poorly"
-    UNSURE_TABLE = "has a table whose structure is uncertain"
-    UNSURE_LAYOUT = "has a layout that is uncertain"
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    score: float
-    """How much of the page's text the layer gives soundly. A blank page has lost nothing, and scores 1."""
+    score: float | None
+    """How much of the page's text the layer gives soundly. A blank page has no score."""
     flag: Flag | None = None
 
 
@@ -79,7 +77,7 @@ def examine(file: PdfFile, sheet: Sheet) -> Finding:
 
     ink = unread_ink(file, sheet)
     if not sheet.spans:
-        return Finding(0.0, Flag.NO_TEXT) if ink.characters or ink.share > SPECKS else Finding(1.0)
+        return Finding(0.0, Flag.NO_TEXT) if ink.characters or ink.share > SPECKS else Finding(None)
     read = sum(len(span.text) for span in sheet.spans)
     if ink.characters >= min(MUCH_PRINT, max(UNREAD_SHARE * read, LITTLE_PRINT)):
         return Finding(score * read / (read + ink.characters), Flag.UNREAD_PRINT)

@@ -173,7 +173,7 @@ def test_a_page_without_text_fails_unless_it_is_blank(engines):
 
 def test_a_page_that_fails_or_is_missing_is_flagged_and_costs_no_other(engines):
     read = models.read_pages(pdf("Unlucky", "Two"), [1, 2, 9], None, ALL)
-    assert [page.score for _, page in read.values()] == [0, pytest.approx(2.5 / 3), 0]
+    assert [page.score for _, page in read.values()] == [0, pytest.approx(0.875), 0]
     assert "out of luck" in read[1][1].flags[0]
     assert "damaged" in read[9][1].flags[0]
 

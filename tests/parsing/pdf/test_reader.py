@@ -76,7 +76,8 @@ def test_logos_blank_pages_and_sound_invisible_layers_cost_no_ocr(ocr_calls):
     dusty.putpixel((300, 300), 0)
     document = read(printed(with_logo, blank, lambda canvas: paste(canvas, dusty), searchable_scan), ocr=True)
     assert ocr_calls == []
-    assert all(page.score > 0.8 and not page.flags for page in document.pages)
+    assert [page.score and page.score > 0.8 for page in document.pages] == [True, None, None, True]
+    assert not any(page.flags for page in document.pages)
 
 
 @pytest.mark.parametrize(

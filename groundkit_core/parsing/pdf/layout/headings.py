@@ -23,6 +23,8 @@ LONGEST_HEADING = 200
 """Characters."""
 ENOUGH = 2.0
 """The evidence that makes a heading. Bold type alone is just enough, and so is a clearly larger size."""
+TAGGED = 5.0
+"""The evidence of a heading that the file's tags declare."""
 
 _WORD = re.compile(r"[^\W\d_]{2}")
 _NOT_A_HEADING = re.compile(
@@ -31,16 +33,23 @@ _NOT_A_HEADING = re.compile(
 _FAMILY = re.compile(r"[A-Za-z][a-z]{2,}|[A-Z]+")
 
 
-def label_headings(blocks: Sequence[Block], sheet: Sheet, body: Style) -> None:
-    """`blocks` are the paragraphs of one page in reading order, and `body` is the style of its running text."""
+def label_headings(blocks: Sequence[Block], sheet: Sheet, body: Style) -> dict[Block, float]:
+    """`blocks` are the paragraphs of one page in reading order, and `body` is the style of its running text.
+
+    Returns the evidence for each block that could be a heading.
+    """
+    weighed = {}
     for index, block in enumerate(blocks):
         if block.label is not Label.TEXT or not _could_head(block):
             continue
         before = blocks[index - 1] if index else None
         after = blocks[index + 1] if index + 1 < len(blocks) else None
         evidence = _type_evidence(block, body, sheet) + _wording_evidence(block)
-        if block.lines[0].main.rank or evidence + _place_evidence(block, before, after, sheet, body) >= ENOUGH:
+        evidence += _place_evidence(block, before, after, sheet, body)
+        weighed[block] = TAGGED if block.lines[0].main.rank else evidence
+        if weighed[block] >= ENOUGH:
             block.label = Label.SECTION_HEADER
+    return weighed
 
 
 def _could_head(block: Block) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from groundkit_core.parsing.direction import reads_leftwards
 from groundkit_core.parsing.document import Box, Label
-from groundkit_core.parsing.pdf.boxes import area, shared_area
 from groundkit_core.parsing.pdf.layout.blocks import Block, paragraphs, stack_lines
+from groundkit_core.parsing.pdf.layout.doubt import layout_score
 from groundkit_core.parsing.pdf.layout.headings import label_headings
 from groundkit_core.parsing.pdf.layout.lines import Line, Style, build_lines
 from groundkit_core.parsing.pdf.layout.order import reading_order
@@ -20,12 +20,6 @@ from groundkit_core.parsing.pdf.layout.roles import (
 )
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 from groundkit_core.parsing.pdf.tables import find_tables
-
-SCRAP = 25
-"""Characters. Text in blocks shorter than this is often a table, chart or formula that was not recognised."""
-
-_GUESSED = (Label.FORMULA, Label.SECTION_HEADER)
-"""A formula is read as a line of signs, and a heading is inferred from its looks."""
 
 
 @dataclass(slots=True)
@@ -61,8 +55,7 @@ def lay_out_page(sheet: Sheet, furniture: dict[Label, list[Span]], body: Style) 
     blocks = stack_lines(lines([span for span in spans if not span.angle] + drawn_bullets(spans, sheet)))
     blocks += [Block.of(lines([span])) for span in spans if span.angle]
     blocks = gather_pictures(facing, blocks, [grid.box for grid in grids], body.size) + grids
-    blocks = _read(blocks, facing, body)
-    score = _layout_score(blocks, sheet)
+    blocks, score = _read(blocks, facing, body)
     header, footer = (
         [Block.of([line], label) for line in lines(furniture[label])]
         for label in (Label.PAGE_HEADER, Label.PAGE_FOOTER)
@@ -73,8 +66,8 @@ def lay_out_page(sheet: Sheet, furniture: dict[Label, list[Span]], body: Style) 
     return PageLayout(sheet, blocks, mirrored, score, min((table.score for table in tables), default=None))
 
 
-def _read(blocks: list[Block], sheet: Sheet, body: Style) -> list[Block]:
-    """Order the blocks, cut them into paragraphs and label those. Footnotes come last."""
+def _read(blocks: list[Block], sheet: Sheet, body: Style) -> tuple[list[Block], float | None]:
+    """Order the blocks, cut them into paragraphs, label those and score the result. Footnotes come last."""
     label_footnotes(blocks, sheet, body)
     text: list[Block] = []
     for block in reading_order([block for block in blocks if block.label is not Label.FOOTNOTE]):
@@ -85,25 +78,11 @@ def _read(blocks: list[Block], sheet: Sheet, body: Style) -> list[Block]:
             label_paragraph(part, body)
         text += parts
     text = join_listings(text)
-    label_headings(text, sheet, body)
+    evidence = label_headings(text, sheet, body)
     notes = reading_order([block for block in blocks if block.label is Label.FOOTNOTE])
-    return attach_captions(text) + [replace(part, label=Label.FOOTNOTE) for note in notes for part in paragraphs(note)]
-
-
-def _layout_score(blocks: Sequence[Block], sheet: Sheet) -> float | None:
-    """1 for plain prose; less for scraps of text, for what is guessed, and for pictures, whose content is not read."""
-    if not blocks:
-        return None
-    characters = sum(len(block.text) + sum(len(cell.text) for cell in block.cells) for block in blocks)
-    scraps = sum(
-        max(len(block.text), SCRAP)
-        for block in blocks
-        if block.label in _GUESSED or (block.label is Label.TEXT and len(block.text) < SCRAP)
-    )
-    page = (0.0, 0.0, sheet.width, sheet.height)
-    pictured = sum(shared_area(block.box, page) for block in blocks if block.label is Label.PICTURE)
-    written = sum(area(block.box) for block in blocks if block.label is not Label.PICTURE)
-    return 1 - 0.5 * min(1.0, scraps / (characters + 4 * SCRAP)) - 0.15 * pictured / (pictured + written + 1)
+    text = attach_captions(text)
+    text += [replace(part, label=Label.FOOTNOTE) for note in notes for part in paragraphs(note)]
+    return text, layout_score(text, evidence, sheet)
 
 
 def _mirror(box: Box, sheet: Sheet) -> Box:

@@ -177,12 +177,16 @@ def attach_captions(blocks: list[Block]) -> list[Block]:
         candidates = [block for block in free if near(block.box, caption.box, CAPTION_REACH)]
         if not candidates:
             continue
-        kind = Label.TABLE if caption.text[:3].casefold() == "tab" else Label.PICTURE
+        kind = Label.TABLE if names_table(caption) else Label.PICTURE
         owner = min(candidates, key=lambda block: (block.label is not kind, _distance(block, caption)))
         free.remove(owner)
         blocks.remove(caption)
         blocks.insert(blocks.index(owner) + (caption.bottom > owner.top + CAPTION_REACH / 2), caption)
     return blocks
+
+
+def names_table(caption: Block) -> bool:
+    return caption.text[:3].casefold() == "tab"
 
 
 def _distance(a: Block, b: Block) -> float:

@@ -40,6 +40,16 @@ class Draft:
         """The share of the slots in those rows that hold text."""
         return sum(map(len, self.split_rows)) / (len(self.split_rows) * len(self.columns))
 
+    @cached_property
+    def disorder(self) -> float:
+        """The share of the cells in those rows that straddle a gutter or have one inside them."""
+        slots = [slot for row in self.split_rows for slot in row]
+        return sum(
+            slot.column < slot.last_column
+            or any(b.left > a.right and b.top < a.middle for a, b in pairwise(slot.phrases))
+            for slot in slots
+        ) / len(slots)
+
     @property
     def slots(self) -> list[Slot]:
         return [*self.head, *(slot for row in self.rows for slot in row)]

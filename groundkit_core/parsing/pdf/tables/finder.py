@@ -8,13 +8,14 @@ from groundkit_core.parsing.pdf.boxes import area
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 from groundkit_core.parsing.pdf.tables.aligned import draft
 from groundkit_core.parsing.pdf.tables.blocks import blocks, is_split
+from groundkit_core.parsing.pdf.tables.doubt import aligned_score, drawn_score
 from groundkit_core.parsing.pdf.tables.found import FoundTable
 from groundkit_core.parsing.pdf.tables.grid import finish
 from groundkit_core.parsing.pdf.tables.lattice import Lattice
 from groundkit_core.parsing.pdf.tables.lines import Line, abreast, read_lines
 from groundkit_core.parsing.pdf.tables.panes import panes
 from groundkit_core.parsing.pdf.tables.ruling import Ruling
-from groundkit_core.parsing.pdf.tables.vetting import certainty, is_aligned_table, is_drawn_table
+from groundkit_core.parsing.pdf.tables.vetting import is_aligned_table, is_drawn_table
 
 SHORTEST_TYPED_RULE = 5
 """In characters."""
@@ -60,7 +61,8 @@ def _drawn_table(lattice: Lattice, free: Collection[Span]) -> FoundTable | None:
     if not is_drawn_table(lattice) or _goes_on_unruled(lattice, read_lines(below)):
         return None
     lattice.split_rows()
-    return finish(lattice.slots, lattice.header_rows(), lattice.box, 1 - 2 * lattice.irregular / len(lattice.slots))
+    header_rows = lattice.header_rows()
+    return finish(lattice.slots, header_rows, lattice.box, drawn_score(lattice, header_rows))
 
 
 def _goes_on_unruled(lattice: Lattice, below: Sequence[Line]) -> bool:
@@ -77,7 +79,7 @@ def _aligned_tables(spans: list[Span], sheet: Sheet, ruling: Ruling) -> Iterator
     for pane in panes(lines, ruling):
         for block in blocks(pane, ruling):
             if len(block) > 1 and is_aligned_table(grid := draft(block, ruling), sheet):
-                yield finish(grid.slots, grid.header_rows, grid.box, certainty(grid))
+                yield finish(grid.slots, grid.header_rows, grid.box, aligned_score(grid, lines))
 
 
 def _is_typed_rule(span: Span) -> bool:

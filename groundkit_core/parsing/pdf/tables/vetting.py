@@ -1,4 +1,4 @@
-"""Tells tables from what only looks like one, and says how sure their structure is."""
+"""Tells tables from what only looks like one."""
 
 import re
 from collections import Counter
@@ -49,7 +49,7 @@ def _is_framed_prose(filled: Sequence[Slot]) -> bool:
 def is_aligned_table(draft: Draft, sheet: Sheet) -> bool:
     """Whether aligned text is a table, and not prose, a list, a contents page, equations or a chart's labels."""
     split = draft.split_rows
-    if not split or len(split) + bool(draft.head) < 2 or _disorder(draft) > 0.3:
+    if not split or len(split) + bool(draft.head) < 2 or draft.disorder > 0.3:
         return False
     if _is_contents(draft) or (len(split) < 3 and draft.density < 0.7):
         return False
@@ -59,14 +59,14 @@ def is_aligned_table(draft: Draft, sheet: Sheet) -> bool:
     if 2 * records >= len(split):
         evident = records > 2 or draft.dividers > 0 or (len(draft.columns) > 2 and len(draft.head) > 1)
     else:
-        evident = _is_table_of_words(draft) and (_has_clear_header(draft) or certainty(draft) > 0.5)
+        evident = _is_table_of_words(draft) and (_has_clear_header(draft) or _regularity(draft) > 0.5)
     return evident and not is_chart(draft, sheet)
 
 
 def _has_clear_header(draft: Draft) -> bool:
     """Words over every column, in bold or above a rule."""
     firsts = [slot.phrases[0] for slot in draft.head]
-    if len(firsts) < max(2, len(draft.columns) - 1) or any(_is_marker(phrase.text) for phrase in firsts):
+    if len(firsts) < max(2, len(draft.columns) - 1) or any(is_marker(phrase.text) for phrase in firsts):
         return False
     return draft.full_dividers > 1 or all(phrase.bold for phrase in firsts)
 
@@ -86,23 +86,14 @@ def _is_table_of_words(draft: Draft) -> bool:
     return sum(len(row) > 2 for row in split) > 2 and prose < 0.4 and draft.density > 0.8
 
 
-def certainty(draft: Draft) -> float:
-    """How sure an aligned table's structure is."""
+def _regularity(draft: Draft) -> float:
+    """How plainly the text keeps to rows and columns, from 0 to 1."""
     split = draft.split_rows
     wrapped = sum(any(len(slot.phrases) > 1 for slot in row[1:]) for row in split) / len(split)
     guessed_rows = wrapped if draft.dividers < len(split) else 0.0
     sparse = max(0.0, 0.7 - draft.density)
-    doubt = 2 * _disorder(draft) + 0.4 * guessed_rows + sparse + 0.05 * (not draft.head) + 0.05 * (not draft.dividers)
+    doubt = 2 * draft.disorder + 0.4 * guessed_rows + sparse + 0.05 * (not draft.head) + 0.05 * (not draft.dividers)
     return max(0.0, 0.95 - doubt)
-
-
-def _disorder(draft: Draft) -> float:
-    """The share of the cells that straddle a gutter or have one inside them."""
-    slots = [slot for row in draft.split_rows for slot in row]
-    return sum(
-        slot.column < slot.last_column or any(b.left > a.right and b.top < a.middle for a, b in pairwise(slot.phrases))
-        for slot in slots
-    ) / len(slots)
 
 
 def _is_justified(draft: Draft) -> bool:
@@ -115,11 +106,11 @@ def _is_justified(draft: Draft) -> bool:
 
 def _is_list(draft: Draft) -> bool:
     split = draft.split_rows
-    marked = sum(len(row) == 2 and not row[1].figure and _is_marker(row[0].phrases[0].text) for row in split)
+    marked = sum(len(row) == 2 and not row[1].figure and is_marker(row[0].phrases[0].text) for row in split)
     return marked > 0.6 * len(split) and draft.full_dividers < 3
 
 
-def _is_marker(text: str) -> bool:
+def is_marker(text: str) -> bool:
     return len(text) < 3 or bool(ENUMERATOR.fullmatch(text) or _CLAUSE.fullmatch(text))
 
 
