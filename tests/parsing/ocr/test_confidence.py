@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
+from groundkit_core.parsing.ocr.recognition import Recognizer
 from tests.parsing.ocr.scanning import PROSE, read, scan, texts
 
 pytestmark = pytest.mark.model
@@ -30,6 +31,15 @@ def test_the_score_is_high_while_the_text_is_right_and_poor_when_it_is_not(degra
     sheet, score = read(degrade(scan(), severe))
     assert not set(texts(sheet)) & set(PROSE)
     assert score < 0.5
+
+
+def test_print_that_runs_together_shows_as_skipped_characters():
+    def skipped(image):
+        strip = image.crop((30, 36, 560, 78)).resize((606, 48))
+        return sum(character.skipped for character in Recognizer("en").read(np.asarray(strip)).characters)
+
+    crowded = scan().resize((105, 84), Image.Resampling.BOX).resize(scan().size, Image.Resampling.BICUBIC)
+    assert skipped(scan()) < 0.05 < 0.2 < skipped(crowded)
 
 
 def test_lines_too_smudged_to_be_found_count_against_the_page():
