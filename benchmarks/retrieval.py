@@ -30,7 +30,7 @@ from groundkit_core.collection.served import document_id
 from groundkit_core.embedding.binding import Binding
 from groundkit_core.embedding.embedder import Embedder, chunk_counting, open_embedder
 from groundkit_core.embedding.tokens import load_budget
-from groundkit_core.gates.quality import admitted, judge
+from groundkit_core.gates.admission import admit
 from groundkit_core.parsing.document import FURNITURE, Element, Label, ParsedDocument
 from groundkit_core.retrieval import candidates, fusion, keyword_query
 from groundkit_core.retrieval.query import query_vector
@@ -41,7 +41,6 @@ RESULTS = 20
 RANKING: dict[str, list[tuple[object, str]]] = {
     "the path": [(keyword_query, "NAME_WEIGHT_A_WORD"), (candidates, "NAMED_DOCUMENTS")],
     "the best sentence and phrases": [(fusion, "SENTENCE_WEIGHT"), (fusion, "PHRASE_WEIGHT")],
-    "the heading": [(fusion, "HEADING_WEIGHT")],
     "the opening": [(fusion, "OPENING_WEIGHT")],
     "the spread over pages": [(fusion, "SAME_PAGE_PENALTY")],
 }
@@ -121,7 +120,7 @@ def documents(indexer: Indexer) -> Iterator[tuple[tuple[str, str], ParsedDocumen
         if parsed := catalog.parsed(record.source_name, record.source):
             yield (
                 (record.source_name, record.source),
-                admitted(parsed, judge(parsed.pages, indexer.settings.hold_below)),
+                admit(parsed, indexer.settings.hold_below).admitted,
             )
 
 

@@ -11,18 +11,22 @@ os.environ.setdefault("LANCEDB_LOG", "error")
 
 if TYPE_CHECKING:
     from groundkit_core.indexer import Indexer
+    from groundkit_core.metrics.views import Metrics
     from groundkit_core.pipeline import IngestionPipeline
     from groundkit_core.retrieval.catalog import Catalog
     from groundkit_core.retrieval.filters import Filters
     from groundkit_core.retrieval.search import Searcher
+    from groundkit_core.review.queue import ReviewQueue
 
-__all__ = ["Catalog", "Filters", "Indexer", "IngestionPipeline", "Searcher"]
+__all__ = ["Catalog", "Filters", "Indexer", "IngestionPipeline", "Metrics", "ReviewQueue", "Searcher"]
 
 _MODULES = {
     "Catalog": "retrieval.catalog",
     "Filters": "retrieval.filters",
     "Indexer": "indexer",
     "IngestionPipeline": "pipeline",
+    "Metrics": "metrics.views",
+    "ReviewQueue": "review.queue",
     "Searcher": "retrieval.search",
 }
 

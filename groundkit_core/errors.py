@@ -1,5 +1,7 @@
 """The three kinds of failure. The type of an error decides the response to it."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Literal
 
 Lack = Literal["password", "libreoffice"]
@@ -34,3 +36,15 @@ class SettingsError(SetupError):
 
 class MassDeleteError(SetupError):
     """So much of a source is gone that an accident is likelier than a deletion."""
+
+
+@contextlib.contextmanager
+def extra(name: str) -> Iterator[None]:
+    """Around the imports of an optional dependency: says what to install if it is missing."""
+    try:
+        yield
+    except ImportError as error:
+        raise SetupError(
+            f"This needs the `{name}` extra ({error}). In a checkout, run `uv sync --extra {name}`; otherwise install "
+            f"groundkit-dagster[{name}] from where you got groundkit."
+        ) from None

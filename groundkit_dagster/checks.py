@@ -19,7 +19,7 @@ def confidence(context: dg.AssetCheckExecutionContext, collection: CollectionRes
 
 def confidence_of(batch: str, collection: CollectionResource) -> dg.AssetCheckResult:
     settings = collection.indexer().settings
-    verdicts = list(collection.catalog().verdicts(batch, settings.hold_below))
+    verdicts = list(collection.catalog().verdicts(batch, settings))
     pages, held = sum(count for _, count, _ in verdicts), sum(len(verdict.held) for *_, verdict in verdicts)
     share = held / pages if pages else 0.0
     return dg.AssetCheckResult(

@@ -1,4 +1,4 @@
-"""A strict local stand-in for OpenAI's embeddings API, for the real client to talk to.
+"""A strict local stand-in for OpenAI's API, for the real client to talk to.
 
 It enforces the documented limits, records what it is sent, and injects faults. Vectors are sums over words, so texts
 that share words are near each other.
@@ -14,6 +14,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import tiktoken
+
+from tests.fake_batches import FakeBatches
+from tests.fake_vision import read_request
 
 KEY = "sk-test-0123456789abcdef"
 NATIVE = {"text-embedding-3-small": 1536, "text-embedding-3-large": 3072, "compatible": 48}
@@ -34,7 +37,10 @@ def error(status, code="invalid_request_error", message="refused"):
 
 
 class FakeOpenAI(ThreadingHTTPServer):
-    """`fault(inputs)` may return a status and a body to send instead. `tamper(rows)` may alter a good reply."""
+    """`fault(inputs)` may return a status and a body to send instead. `tamper(rows)` may alter a good reply.
+
+    `see(seen)` answers each image.
+    """
 
     request_queue_size = 64
 
@@ -46,6 +52,9 @@ class FakeOpenAI(ThreadingHTTPServer):
         self.fault = lambda inputs: None
         self.tamper = lambda rows: rows
         self.retry_after = None
+        self.seen = []
+        self.see = lambda seen: error(404, "model_not_found", "The model does not exist")
+        self.batches = FakeBatches(lambda request: self.answer(request, KEY))
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def take_billed(self):
@@ -55,6 +64,15 @@ class FakeOpenAI(ThreadingHTTPServer):
 
     def handle_error(self, request, client_address):
         """A client that was killed is not this server's failure."""
+
+    def look(self, request, key):
+        if key != KEY:
+            return error(401, "invalid_api_key")
+        try:
+            self.seen.append(seen := read_request(request))
+        except ValueError as fault:
+            return error(400, message=str(fault))
+        return self.see(seen)
 
     def answer(self, request, key):
         self.requests.append(request)
@@ -83,9 +101,13 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, body = self.server.answer(request, self.headers["Authorization"].removeprefix("Bearer "))
-        data = json.dumps(body).encode()
+        sent, path = self.rfile.read(int(self.headers["Content-Length"] or 0)), self.path.partition("?")[0]
+        if path.endswith(("/embeddings", "/chat/completions")):
+            answer = self.server.answer if path.endswith("/embeddings") else self.server.look
+            status, body = answer(json.loads(sent), self.headers["Authorization"].removeprefix("Bearer "))
+        else:
+            status, body = self.server.batches.answer(self.command, path, self.headers["Content-Type"], sent)
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
@@ -93,6 +115,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
         self.wfile.write(data)
+
+    do_GET = do_DELETE = do_POST
 
     def log_message(self, *arguments):
         pass

@@ -161,5 +161,6 @@ class _Writer:
             kinds=tuple(dict.fromkeys(element.label.value for element in elements)),
             tier=tier,
             confidence=None if confidence is None else round(confidence, 3),
+            generated=any(element.generated for element in elements),
             repeated=len(run[0].lead),
         )

@@ -7,7 +7,21 @@ import sys
 
 import click
 
-from groundkit_core.cli import browse, dev, evaluate, ingest, quarantine, search, serve, stateless
+from groundkit_core.cli import (
+    browse,
+    dev,
+    evaluate,
+    ingest,
+    insight,
+    plan,
+    quarantine,
+    report,
+    review,
+    search,
+    serve,
+    stateless,
+    upkeep,
+)
 from groundkit_core.cli.output import note
 from groundkit_core.errors import GroundkitError, SettingsError
 
@@ -27,6 +41,8 @@ def groundkit() -> None:
 
 for command in (
     ingest.ingest,
+    plan.plan,
+    plan.migrate,
     ingest.drop,
     search.search,
     evaluate.evaluate,
@@ -34,6 +50,13 @@ for command in (
     browse.status,
     browse.export,
     quarantine.quarantine,
+    review.review,
+    insight.metrics,
+    insight.explain,
+    report.report,
+    upkeep.verify,
+    upkeep.gc,
+    upkeep.forget,
     stateless.parse,
     stateless.chunk,
     serve.serve,

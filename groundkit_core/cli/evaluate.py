@@ -24,7 +24,7 @@ _WIDTH = 100
 
 
 @click.command("eval")
-@click.argument("questions", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("questions", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @options.collection
 @click.option("-k", type=click.IntRange(min=1), default=10, show_default=True, help="How many results count.")
 @mode_option
@@ -33,7 +33,7 @@ _WIDTH = 100
 @click.option("--all", "list_all", is_flag=True, help=f"List every miss and change, not {_LISTED} of each kind.")
 @options.as_json
 def evaluate(
-    questions: Path,
+    questions: Path | None,
     collection: Path | None,
     k: int,
     mode: "Mode",
@@ -48,11 +48,18 @@ def evaluate(
     QUESTIONS is JSON Lines, with a verbatim quote or pages as evidence:
     {"question": "How long is the warranty?", "source": "terms.md", "quote": "lasts two years"}
     {"question": "What was the revenue?", "source": "report.pdf", "pages": [12]}
+
+    Without QUESTIONS it asks those that review decisions have given. Misses go to the review queue.
     """
     from groundkit_core.evaluation import evaluator
+    from groundkit_core.review.feedback import questions_from
+    from groundkit_core.review.queue import ReviewQueue
 
+    asked = questions or questions_from([each.decision for each in ReviewQueue(collection).decisions()])
+    if not asked:
+        raise click.UsageError("Name a file of QUESTIONS. No review decision has given any yet.")
     with ProgressDisplay() as display:
-        result = evaluator.evaluate(questions, collection, k=k, mode=mode, watcher=display)
+        result = evaluator.evaluate(asked, collection, k=k, mode=mode, watcher=display)
     if as_json:
         json_lines([result])
     else:
@@ -67,6 +74,8 @@ def evaluate(
 def _describe(result: "Evaluation", most: int | None) -> None:
     say(f"Recall at {result.k}: {result.recall:.3f}   MRR: {result.mrr:.3f}", bold=True)
     say(f"Found {result.found:,} of {counted(result.questions, 'question')} by {result.mode} search.")
+    if result.rejected:
+        say(f"Left out {counted(result.rejected, 'question')} that review rejected.")
     if result.previous:
         _compare(result, result.previous, most)
     for stage in result.lost_at:

@@ -1,12 +1,13 @@
 """`groundkit ingest` and `drop`, and the summary that closes a run."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from groundkit_core.cli import options
-from groundkit_core.cli.output import counted, duration, json_lines, note, say
+from groundkit_core.cli.output import counted, dollars, duration, json_lines, note, say
 from groundkit_core.cli.progress_display import ProgressDisplay
 
 if TYPE_CHECKING:
@@ -26,16 +27,9 @@ _MEANINGS = {
 
 
 @click.command()
-@click.argument("paths", metavar="[SOURCE]...", nargs=-1, type=click.Path(path_type=Path))
-@options.collection
-@options.patterns
-@click.option("--name", help="The source's name. A known name with a new place moves that source.")
-@options.all_settings
-@click.option("--confirm-deletes", is_flag=True, help="Remove documents even if much of a source is gone.")
-@options.strict
-@options.as_json
+@options.sync_arguments
 def ingest(
-    paths: tuple[Path, ...],
+    paths: tuple[str, ...],
     collection: Path | None,
     include: tuple[str, ...],
     exclude: tuple[str, ...],
@@ -52,9 +46,7 @@ def ingest(
     """
     from groundkit_core.indexer import Indexer
 
-    if name and len(paths) != 1:
-        raise click.UsageError("--name goes with exactly one SOURCE.")
-    patterns = options.source_patterns(paths, include, exclude)
+    patterns = options.source_patterns(paths, include, exclude, name)
     with ProgressDisplay() as display:
         indexer = Indexer(collection, watcher=display, **options.settings_from(flags))
         names = (
@@ -89,11 +81,17 @@ def report(indexer: "Indexer", summary: "Summary", sources: list[str], as_json: 
         _describe(summary)
         if summary.held or summary.partial or summary.quarantined:
             _list_problems(indexer, sources)
-    for fault in summary.faults[:_LISTED]:
+    if summary.awaited:
+        note(f"{counted(summary.awaited, 'chunk')} are at the Batch API. A later `groundkit ingest` collects them.")
+    return report_faults(summary.faults)
+
+
+def report_faults(faults: Sequence[str]) -> int:
+    for fault in faults[:_LISTED]:
         note(f"Not finished: {fault}.")
-    if summary.faults:
-        note("Nothing was quarantined for this. Run the same command again to go on.")
-    return 1 if summary.faults else 0
+    if faults:
+        note("Nothing was quarantined for this. The next run goes on from here.")
+    return int(bool(faults))
 
 
 def _describe(summary: "Summary") -> None:
@@ -101,9 +99,12 @@ def _describe(summary: "Summary") -> None:
     for status, meaning in _MEANINGS.items():
         if count := getattr(summary, status):
             say(f"{count:>8,} {status:<12} {meaning}")
-    if summary.parsed or summary.chunks_embedded:
+    if summary.parsed or summary.chunks_embedded or summary.vision_calls:
         embedded = f"{counted(summary.chunks_embedded, 'chunk')} ({counted(summary.tokens_embedded, 'token')})"
-        say(f"Parsed {counted(summary.parsed, 'document')} and embedded {embedded}.")
+        calls = f", made {counted(summary.vision_calls, 'vision call')}" * bool(summary.vision_calls)
+        cost = f" for {dollars(summary.dollars)}" * bool(summary.dollars)
+        saved = f" {counted(summary.tokens_saved, 'token')} needed no embedding." * bool(summary.tokens_saved)
+        say(f"Parsed {counted(summary.parsed, 'document')}{calls} and embedded {embedded}{cost}.{saved}")
     elif not (summary.pending or summary.quarantined):
         say("Nothing needed parsing or embedding.")
 
@@ -118,6 +119,8 @@ def _list_problems(indexer: "Indexer", sources: list[str]) -> None:
         say(f"{record.status}: {record.source}: {record.reason}")
     if len(problems) > _LISTED:
         say(f"... and {len(problems) - _LISTED:,} more. `groundkit documents` lists them all.")
+    if any(record.status != "quarantined" and "confidence under" in (record.reason or "") for record in problems):
+        say("`groundkit review` shows the pages that are held.")
 
 
 def _mention_missing_sources(indexer: "Indexer") -> None:

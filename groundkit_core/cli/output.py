@@ -46,6 +46,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def dollars(amount: float) -> str:
+    return "$0" if not amount else "under $0.0001" if amount < 0.0001 else f"${amount:,.{2 if amount >= 0.1 else 4}f}"
+
+
 def duration(seconds: float) -> str:
     if seconds < 10:
         return f"{seconds:.1f} s"

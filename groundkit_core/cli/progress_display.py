@@ -13,7 +13,15 @@ if TYPE_CHECKING:
 _QUIET_S = 0.5
 """A run that ends sooner shows nothing, and loads nothing to show it with."""
 _LOG_EVERY_S = 10
-_UNITS = {"fingerprint": "files", "unpack": "files", "embed": "chunks", "evaluate": "questions"}
+_UNITS = {
+    "fingerprint": "files",
+    "unpack": "files",
+    "embed": "chunks",
+    "evaluate": "questions",
+    "vision": "images",
+    "verify": "files",
+    "wait": "other runs",
+}
 
 
 class ProgressDisplay:

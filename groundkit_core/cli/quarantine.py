@@ -11,6 +11,8 @@ from groundkit_core.cli.output import json_lines, note, say, table
 from groundkit_core.cli.progress_display import ProgressDisplay
 from groundkit_core.errors import SetupError
 
+_patterns = click.argument("paths", metavar="[PATH]...", nargs=-1)
+
 
 @click.group()
 @options.collection
@@ -21,31 +23,24 @@ def quarantine(collection: Path | None) -> None:
     """
 
 
-def _folder(collection: Path | None) -> Path | None:
-    """`-c` may come before or after the second word of the command."""
-    group = click.get_current_context().parent
-    return collection or (group.params["collection"] if group else None)
-
-
-def _entries(collection: Path | None, patterns: tuple[str, ...] = ()) -> list[dict[str, Any]]:
+def _entries(collection: Path | None, **chosen: Any) -> list[dict[str, Any]]:
     from groundkit_core.retrieval.catalog import Catalog
-    from groundkit_core.sources.listing import matcher
 
-    entries = Catalog(_folder(collection)).quarantine()
-    if not patterns:
-        return entries
-    matches = matcher(patterns)
-    if chosen := [entry for entry in entries if entry["source"] in patterns or matches(entry["source"])]:
-        return chosen
-    raise SetupError(f"Nothing in quarantine matches {' or '.join(patterns)}. `groundkit quarantine list` shows all.")
+    selection, entries = options.selection(chosen), Catalog(options.collection_of_group(collection)).quarantine()
+    entries = [e for e in entries if selection.admits(e["source_name"], e["source"], e["reason"], e["stage"])]
+    if any(chosen.values()) and not entries:
+        raise SetupError("Nothing in quarantine matches. `groundkit quarantine list` shows all.")
+    return entries
 
 
 @quarantine.command("list")
+@_patterns
 @options.collection
+@options.source_and_reason
 @options.as_json
-def list_entries(collection: Path | None, as_json: bool) -> None:
-    """List the quarantined documents with their reasons."""
-    entries = _entries(collection)
+def list_entries(collection: Path | None, as_json: bool, **chosen: Any) -> None:
+    """List the quarantined documents with their reasons. PATH may be a pattern."""
+    entries = _entries(collection, **chosen)
     if as_json:
         json_lines(entries)
     elif entries:
@@ -60,7 +55,7 @@ def list_entries(collection: Path | None, as_json: bool) -> None:
 @options.as_json
 def show(path: str, collection: Path | None, as_json: bool) -> None:
     """Show all that is known of a failure. PATH is as `list` gives it, or a pattern."""
-    entries = _entries(collection, (path,))
+    entries = _entries(collection, paths=(path,))
     if as_json:
         json_lines(entries)
         return
@@ -73,19 +68,27 @@ def show(path: str, collection: Path | None, as_json: bool) -> None:
 
 
 @quarantine.command()
-@click.argument("patterns", metavar="[PATH]...", nargs=-1)
+@_patterns
 @options.collection
+@options.source_and_reason
 @options.parse_settings
 @options.as_json
-def replay(patterns: tuple[str, ...], collection: Path | None, as_json: bool, **flags: Any) -> int:
+def replay(
+    paths: tuple[str, ...],
+    collection: Path | None,
+    sources: tuple[str, ...],
+    reason: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> int:
     """Try the matching documents again, or all of them, and sync their sources."""
     from groundkit_core.indexer import Indexer
 
-    entries = _entries(collection, patterns)
+    entries = _entries(collection, paths=paths, sources=sources, reason=reason)
     if not entries:
         note("The quarantine is empty.")
         return 0
     with ProgressDisplay() as display:
-        indexer = Indexer(_folder(collection), watcher=display, **options.settings_from(flags))
+        indexer = Indexer(options.collection_of_group(collection), watcher=display, **options.settings_from(flags))
         summary = indexer.replay((entry["source_name"], entry["source"]) for entry in entries)
     return report(indexer, summary, [entry["source_name"] for entry in entries], as_json)

@@ -84,9 +84,18 @@ def _own_json(ingested: "Ingested") -> bytes:
 
     document = ingested.document
     assert document is not None
-    outline = {"source": ingested.source, "grade": document.grade, "score": document.score, "verdict": ingested.status}
+    outline = {
+        "source": ingested.source,
+        "grade": document.grade,
+        "score": document.score,
+        "confidence": document.confidence,
+        "verdict": ingested.status,
+    }
     body = msgspec.to_builtins(document)
-    body["pages"] = [built | {"score": page.score} for built, page in zip(body["pages"], document.pages, strict=True)]
+    body["pages"] = [
+        built | {"score": page.score, "confidence": page.confidence}
+        for built, page in zip(body["pages"], document.pages, strict=True)
+    ]
     return msgspec.json.encode(outline | body)
 
 

@@ -1,9 +1,10 @@
 """Batches: the groups of content that Dagster's partitions stand for."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from groundkit_core.collection.manifest import AMONG, Transaction
 from groundkit_core.fingerprint import fingerprint
+from groundkit_core.grouping import bounded
 
 MAX_DOCUMENTS = 500
 MAX_BYTES = 32 << 20
@@ -17,28 +18,19 @@ def assign(manifest: Transaction) -> None:
            WHERE has_work GROUP BY ALL ORDER BY min(source || '/' || path)"""
     )
     rows = []
-    for members in _groups(contents):
+    for group in bounded(contents, lambda content: content[2], MAX_BYTES, MAX_DOCUMENTS):
+        members = [(digest, format) for digest, format, _ in group]
         key = fingerprint(sorted(members))[:_KEY_LENGTH]
         rows += [{"key": key, "digest": digest, "format": format} for digest, format in members]
     manifest.insert("batches", rows)
 
 
-def waiting(manifest: Transaction, sources: Collection[str]) -> list[str]:
+def waiting(manifest: Transaction, sources: Collection[str], doubted: Collection[str] = ()) -> list[str]:
+    """Those with work left, or with a parse key that is among `doubted`."""
     return manifest.column(
         f"""SELECT b.key FROM batches b JOIN document_state USING (digest, format)
-            WHERE has_work AND source IN {AMONG} GROUP BY ALL ORDER BY min(source || '/' || path)""",
+            WHERE (has_work OR parse_key IN {AMONG}) AND source IN {AMONG}
+            GROUP BY ALL ORDER BY min(source || '/' || path)""",
+        list(doubted),
         list(sources),
     )
-
-
-def _groups(contents: list[tuple[str, str, int]]) -> Iterator[list[tuple[str, str]]]:
-    members: list[tuple[str, str]] = []
-    total = 0
-    for digest, format, size in contents:
-        if members and (len(members) == MAX_DOCUMENTS or total + size > MAX_BYTES):
-            yield members
-            members, total = [], 0
-        members.append((digest, format))
-        total += size
-    if members:
-        yield members

@@ -33,6 +33,7 @@ class Document(NamedTuple):
     parse_key: str | None = None
     chunk_key: str | None = None
     attributes: str | None = None
+    amendments: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +56,11 @@ _COLUMNS = ", ".join(Document._fields)
 def of_source(manifest: Transaction, source: str) -> dict[str, Document]:
     rows = manifest.rows(f"SELECT {_COLUMNS} FROM documents WHERE source = ?", source)
     return {row[1]: Document._make(row) for row in rows}
+
+
+def at(manifest: Transaction, source: str, path: str) -> Document | None:
+    rows = manifest.rows(f"SELECT {_COLUMNS} FROM documents WHERE source = ? AND path = ?", source, path)
+    return Document._make(rows[0]) if rows else None
 
 
 def in_batch(batch: str | None) -> tuple[str, list[str]]:
@@ -81,7 +87,7 @@ def waiting(manifest: Transaction, sources: Collection[str], batch: str | None =
     member, parameters = in_batch(batch)
     rows = manifest.rows(
         f"""SELECT DISTINCT ON (chunk_key) {_COLUMNS}, digest, format, parse_key, chunk_key,
-                parsed_file, verdict IS NOT NULL, chunks_file
+                parsed_file, verdict IS NOT NULL AND parsed_file IS NOT NULL, chunks_file
             FROM document_state WHERE has_work AND source IN {AMONG} AND {member} ORDER BY source, path""",
         list(sources),
         *parameters,

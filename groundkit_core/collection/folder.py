@@ -56,7 +56,7 @@ class Folder:
 
         Defaults are stored too, so that a release with other defaults never embeds a collection again.
         """
-        self._make()
+        self._make_folder()
         with self.lock("settings"):
             stored, given = self._read(), Given.read(flags, self.path)
             settings = validate(_layered(stored, given))
@@ -71,7 +71,7 @@ class Folder:
                 "from_files": stored.get("from_files", {}) | ({given.file: given.file_keys} if given.file else {}),
             }
             if updated != stored:
-                write_whole(self._marker, lambda file: file.write(json.dumps(updated, indent=2).encode()))
+                self._write(updated)
         return settings
 
     def lock(self, name: str) -> BaseFileLock:
@@ -102,7 +102,31 @@ class Folder:
                 with contextlib.suppress(OSError):  # Windows cannot remove a file that is open.
                     Path(lock.lock_file).unlink()
 
-    def _make(self) -> None:
+    @staticmethod
+    def new_run_id() -> str:
+        return uuid.uuid4().hex[:16]
+
+    def running(self, run: str) -> contextlib.AbstractContextManager[None]:
+        """Within the block, no file that the manifest has named since it began is deleted."""
+        return self.presence(f"run-{run}")
+
+    def is_running(self, run: str) -> bool:
+        return self.is_locked(f"run-{run}")
+
+    def runs_under_way(self) -> set[str]:
+        return {run for file in self.path.glob("locks/run-*") if self.is_running(run := file.name.removeprefix("run-"))}
+
+    def make(self) -> None:
+        """A collection that remembers nothing yet, unless there is one."""
+        self._make_folder()
+        with self.lock("settings"):
+            if not self.exists():
+                self._write({"format_version": FORMAT_VERSION, "id": uuid.uuid4().hex, "settings": {"sources": {}}})
+
+    def _write(self, stored: Mapping[str, Any]) -> None:
+        write_whole(self._marker, lambda file: file.write(json.dumps(stored, indent=2).encode()))
+
+    def _make_folder(self) -> None:
         if self.exists():
             return
         if self.path.is_file() or (
@@ -135,7 +159,7 @@ def _layered(stored: dict[str, Any], given: Given) -> dict[str, Any]:
     """A key that has been taken out of the settings file goes back to its default, as do those of another model."""
     remembered = stored.get("settings", {})
     forgotten = set(stored.get("from_files", {}).get(given.file, ()))
-    if "embedder" in given.values and remembered:
+    if "embedder" in given.values and "embedder" in remembered:
         before, after = (validate({"embedder": values["embedder"]}).embedder for values in (remembered, given.values))
         # A model's folder can be moved.
         forgotten |= set() if Path(before).name == Path(after).name else OF_THE_MODEL

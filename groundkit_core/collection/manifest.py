@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ import duckdb
 import msgspec
 
 from groundkit_core.collection.folder import FORMAT_VERSION, Folder
-from groundkit_core.errors import SetupError
+from groundkit_core.errors import SettingsError, SetupError
 
+_FILE = "manifest.duckdb"
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1}
 
@@ -37,18 +39,28 @@ class Transaction:
     def column(self, sql: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self.rows(sql, *parameters)]
 
-    def insert(self, table: str, rows: Sequence[object], skip_known_keys: bool = False) -> None:
-        """Rows are dataclasses or dicts with the table's column names."""
+    def insert(self, table: str, rows: Sequence[object], skip_known_keys: bool = False, **same: object) -> None:
+        """Rows are dataclasses or dicts with the table's column names. `same` gives columns that all rows share."""
         if not rows:
             return
         described = self._connection.execute(f"FROM {table} LIMIT 0").description
-        shape = _json([{column[0]: str(column[1]) for column in described}])
+        shape = _json([{column[0]: str(column[1]) for column in described if column[0] not in same}])
         unknown = f"WHERE key NOT IN (SELECT key FROM {table})" if skip_known_keys else ""
         self.rows(
-            f"INSERT INTO {table} SELECT * FROM "
+            f"INSERT INTO {table} BY NAME SELECT {''.join(f'? AS {name}, ' for name in same)}* FROM "
             f"(SELECT unnest(row) FROM (SELECT unnest(from_json(?, '{shape}')) AS row)) {unknown}",
+            *same.values(),
             list(rows),
         )
+
+    @contextlib.contextmanager
+    def trial(self) -> Iterator[None]:
+        """Commit what has been done so far, and undo all that is done within the block."""
+        self._connection.commit().begin()
+        try:
+            yield
+        finally:
+            self._connection.rollback().begin()
 
     def delete_paths(self, table: str, source: str, paths: Iterable[str]) -> None:
         if paths := list(paths):
@@ -66,27 +78,59 @@ class Manifest:
         if outer := getattr(self._thread, "transaction", None):
             yield outer
             return
-        file = self._folder.path / "manifest.duckdb"
+        file = self._folder.path / _FILE
         if not file.exists() and (self._folder.path / "vectors").exists():
             raise SetupError(f"{file} is missing. Restore it from a backup, or ingest into a new collection.")
         try:
-            with self._folder.lock("manifest"), duckdb.connect(file, config=_CONFIG) as connection:
+            with self._folder.lock("manifest"), _plain_errors(), duckdb.connect(file, config=_CONFIG) as connection:
                 connection.begin()
                 self._thread.transaction = Transaction(connection)
                 _migrate(connection)
                 yield self._thread.transaction
                 connection.commit()
-        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
-            raise SetupError(
-                "The manifest cannot be used. Close any program that has it open, free some disk space or, if it is "
-                f"damaged, restore it from a backup. DuckDB says: {error}"
-            ) from None
-        except RuntimeError as error:
-            if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C.
-                raise KeyboardInterrupt from None
-            raise
         finally:
             self._thread.transaction = None
+
+    def select(self, sql: str) -> list[dict[str, Any]]:
+        """A user's query. It can change nothing, and can reach no other file."""
+        with self.transaction():
+            pass  # There is a manifest now, in this release's format.
+        config = _CONFIG | {"enable_external_access": False, "lock_configuration": True}
+        with (
+            self._folder.lock("manifest"),
+            _plain_errors(),
+            duckdb.connect(self._folder.path / _FILE, True, config) as connection,
+        ):
+            try:
+                return Transaction(connection).records(sql)
+            except duckdb.Error as error:
+                raise SettingsError(f"The query failed: {error}") from None
+
+    def rewrite(self) -> None:
+        """Copy what is alive into a new file. DuckDB neither shrinks its file nor overwrites deleted rows."""
+        file, copy = self._folder.path / _FILE, self._folder.path / f".{_FILE}.partial"
+        with self._folder.lock("manifest"), _plain_errors():
+            for leftover in self._folder.path.glob(f"{copy.name}*"):
+                leftover.unlink()
+            with duckdb.connect(file, config=_CONFIG) as connection:
+                connection.execute(f"ATTACH '{str(copy).replace(chr(39), chr(39) * 2)}' AS copy")
+                connection.execute("COPY FROM DATABASE manifest TO copy; DETACH copy")
+            copy.replace(file)
+
+
+@contextlib.contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+        raise SetupError(
+            "The manifest cannot be used. Close any program that has it open, free some disk space or, if it is "
+            f"damaged, restore it from a backup. DuckDB says: {error}"
+        ) from None
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C.
+            raise KeyboardInterrupt from None
+        raise
 
 
 def _migrate(connection: duckdb.DuckDBPyConnection) -> None:
@@ -95,9 +139,14 @@ def _migrate(connection: duckdb.DuckDBPyConnection) -> None:
     if version > FORMAT_VERSION:
         raise SetupError(f"The manifest has format version {version}, newer than this groundkit. Upgrade groundkit.")
     for number in range(version + 1, FORMAT_VERSION + 1):
-        (script,) = _MIGRATIONS.glob(f"{number:03}_*.sql")
-        connection.execute(script.read_text(encoding="utf-8"))
+        for script in sorted(_MIGRATIONS.glob(f"{number:03}_*/*.sql")):
+            connection.execute(script.read_text(encoding="utf-8"))
         connection.execute("INSERT INTO format VALUES (?)", [number])
+
+
+def utc_now() -> datetime:
+    """As the manifest stores times: UTC without a zone."""
+    return datetime.now(UTC).replace(tzinfo=None)
 
 
 def _json(value: object) -> str:

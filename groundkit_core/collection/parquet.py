@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import polars as pl
 
 from groundkit_core.collection.folder import Folder, write_whole
 from groundkit_core.errors import SetupError
+from groundkit_core.parsing.document import ParsedDocument
 
 if TYPE_CHECKING:
     from groundkit_core.embedding.embedder import Vectors
@@ -49,6 +51,10 @@ class ParquetFiles:
         """The name starts with the run's id, so that what a killed run paid for can be found."""
         return self._write(f"vectors/{run}-", pl.DataFrame({"key": keys, "vector": pl.Series(vectors)}), packed=False)
 
+    def rewrite(self, folder: str, frame: pl.DataFrame) -> str:
+        """Rows that were read from other files of this folder, as one."""
+        return self._write(f"{folder}/", frame, packed=folder != "vectors")
+
     def vector_files_of(self, run: str) -> list[str]:
         return [f"vectors/{file.name}" for file in (self._root / "vectors").glob(f"{run}-*.parquet")]
 
@@ -57,15 +63,22 @@ class ParquetFiles:
         keys_by_file: dict[str, set[str]] = {}
         for key, file in wanted:
             keys_by_file.setdefault(file, set()).add(key)
-        return pl.concat(
-            self.read_file(file, columns).filter(pl.col("key").is_in(keys)) for file, keys in keys_by_file.items()
-        )
+        return pl.concat(self._read(file, columns, keys) for file, keys in keys_by_file.items())
+
+    def read_parsed(self, key: str, file: str) -> ParsedDocument:
+        return msgspec.json.decode(self.read([(key, file)])["document"][0], type=ParsedDocument)
 
     def read_file(self, file: str, columns: Collection[str] = ()) -> pl.DataFrame:
+        return self._read(file, columns, None)
+
+    def _read(self, file: str, columns: Collection[str], keys: Collection[str] | None) -> pl.DataFrame:
         try:
-            return pl.read_parquet(self._root / file, columns=list(columns) or None, glob=False)
+            rows = pl.scan_parquet(self._root / file, glob=False).select(list(columns) or pl.all())
+            return (rows if keys is None else rows.filter(pl.col("key").is_in(keys))).collect()
         except (OSError, pl.exceptions.PolarsError) as error:
-            raise SetupError(f"{self._root / file} is missing or damaged; restore it from a backup. {error}") from None
+            raise SetupError(
+                f"{self._root / file} is missing or damaged; run `groundkit verify --repair`. {error}"
+            ) from None
 
     def _write(self, prefix: str, frame: pl.DataFrame, packed: bool = True) -> str:
         name = f"{prefix}{uuid.uuid4().hex}.parquet"

@@ -41,12 +41,12 @@ def publish(manifest: Transaction) -> None:
     if not is_due(manifest):
         return
     manifest.rows(
-        f"""CREATE OR REPLACE TEMP TABLE changes AS
+        f"""CREATE OR REPLACE TEMP TABLE revised AS
             SELECT *, ? + row_number() OVER (ORDER BY chunk_key IS NULL, source, path) FROM ({_DIFFERENCES})""",
         revision(manifest),
     )
-    manifest.rows("DELETE FROM published WHERE (source, path) IN (SELECT source, path FROM changes)")
-    manifest.rows("INSERT INTO published FROM changes")
+    manifest.rows("DELETE FROM published WHERE (source, path) IN (SELECT source, path FROM revised)")
+    manifest.rows("INSERT INTO published FROM revised")
 
 
 def is_due(manifest: Transaction, withdrawals: bool = False) -> bool:
@@ -59,12 +59,15 @@ def revision(manifest: Transaction) -> int:
     return int(manifest.column("SELECT coalesce(max(revision), 0) FROM published")[0])
 
 
-def versions(manifest: Transaction, after: int = 0) -> list[Version]:
-    """In the order of their revisions."""
+def versions(manifest: Transaction, after: int = 0, document: tuple[str, str] | None = None) -> list[Version]:
+    """In the order of their revisions. `document` narrows them to one source's name and path."""
+    condition = "source = ? AND path = ?" if document else "true"
     rows = manifest.rows(
-        """SELECT source, path, revision, chunk_key, attributes, coalesce(c.file, ''), coalesce(chunks, 0), title, date
+        f"""SELECT source, path, revision, chunk_key, attributes, coalesce(c.file, ''), coalesce(chunks, 0),
+               c.title, date
            FROM published p LEFT JOIN chunkings c ON c.key = chunk_key LEFT JOIN parses r ON r.key = parse_key
-           WHERE revision > ? ORDER BY revision""",
+           WHERE revision > ? AND {condition} ORDER BY revision""",
         after,
+        *(document or ()),
     )
     return [Version(*row) for row in rows]

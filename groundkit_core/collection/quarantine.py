@@ -2,15 +2,10 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 
-from groundkit_core.collection.manifest import AMONG, Transaction
+from groundkit_core.collection.manifest import AMONG, Transaction, utc_now
 from groundkit_core.errors import Lack
-
-
-def utc_now() -> datetime:
-    """As the manifest stores times: UTC without a zone."""
-    return datetime.now(UTC).replace(tzinfo=None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ from groundkit_core.collection.manifest import Manifest
 from groundkit_core.collection.parquet import ParquetFiles
 from groundkit_core.collection.publication import Version
 from groundkit_core.fingerprint import fingerprint
+from groundkit_core.grouping import bounded
 
 _CHUNKS_AT_ONCE = 8000
 _DOCUMENTS_AT_ONCE = 2000
@@ -27,16 +28,7 @@ def document_id(source: str, path: str) -> str:
 
 def in_groups(versions: Iterable[Version]) -> Iterator[list[Version]]:
     """Groups whose chunks and vectors fit in memory together. A document is never divided."""
-    group: list[Version] = []
-    chunks = 0
-    for version in versions:
-        if group and (chunks + version.chunks > _CHUNKS_AT_ONCE or len(group) == _DOCUMENTS_AT_ONCE):
-            yield group
-            group, chunks = [], 0
-        group.append(version)
-        chunks += version.chunks
-    if group:
-        yield group
+    return bounded(versions, lambda version: version.chunks, _CHUNKS_AT_ONCE, _DOCUMENTS_AT_ONCE)
 
 
 def served_chunks(files: ParquetFiles, versions: Sequence[Version]) -> pl.DataFrame | None:

@@ -1,6 +1,6 @@
 """What a collection's vectors were made with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from groundkit_core.errors import SetupError
 
@@ -14,6 +14,8 @@ class Binding:
     model: str
     dimensions: int
     checksum: str | None = None
+    settings: str = field(default="{}", compare=False)
+    """JSON: the settings that embed a query for this model, for searches while the collection's own name another."""
 
     def require(self, model: str, dimensions: int | None = None, checksum: str | None = None) -> None:
         """Raise unless everything that is given matches."""
@@ -27,5 +29,5 @@ class Binding:
             return
         raise BindingError(
             f"The collection is bound to {self.model}, {difference}. Vectors of two models cannot be mixed. Go back "
-            "to that model, or migrate to a new collection with `groundkit ingest SOURCE -c NEW --embedder MODEL`."
+            "to that model, or move the collection to the new one with `groundkit migrate --embedder MODEL`."
         )

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Protocol
 
 from groundkit_core.embedding.model import Model
 from groundkit_core.embedding.tokens import Counting
-from groundkit_core.errors import DocumentError
 from groundkit_core.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,10 +17,6 @@ if TYPE_CHECKING:
 
 _PROVIDERS = {"local": "groundkit_core.embedding.local", "openai": "groundkit_core.embedding.openai_api"}
 """Each module has a class `Provider` that is an `Embedder`."""
-
-
-class InputRejectedError(DocumentError):
-    """The provider works, but refuses at least one of these inputs."""
 
 
 class Embedder(Protocol):

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from groundkit_core.chunking.budget import EmbeddingTooLong
-from groundkit_core.embedding.embedder import InputRejectedError, unit_vectors
+from groundkit_core.embedding.embedder import unit_vectors
 from groundkit_core.embedding.model_files import LocalModel, locate
 from groundkit_core.embedding.tokens import Counting, load_tokenizer
 from groundkit_core.errors import PassingError, SetupError
+from groundkit_core.hosted import InputRejectedError
 from groundkit_core.settings import Settings
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from groundkit_core.errors import SettingsError
-from groundkit_core.settings import Settings
+from groundkit_core.settings import OF_THE_MODEL, Settings
 
 OPENAI_MODELS = {"text-embedding-3-small": 1536, "text-embedding-3-large": 3072, "text-embedding-ada-002": 1536}
 """With the dimensions that each gives unless it is asked for fewer."""
@@ -32,6 +32,11 @@ class Model:
         if native and (settings.dimensions or 0) > native:
             raise SettingsError(f"`dimensions` can be at most {native} for {name}.")
         return cls(settings.embedder, settings.dimensions or native, document_prefix=settings.document_prefix)
+
+    @staticmethod
+    def settings_in(settings: Settings) -> str:
+        """As JSON, all that it takes to embed a query."""
+        return settings.model_dump_json(include={"embedder", "base_url", *OF_THE_MODEL})
 
     @property
     def provider(self) -> str:

@@ -13,9 +13,11 @@ from groundkit_core.evaluation import history
 from groundkit_core.evaluation.evidence import Evidence, locate
 from groundkit_core.evaluation.history import Previous, Scores
 from groundkit_core.evaluation.losses import Loss, LostAt, Tracer
+from groundkit_core.evaluation.misses import HITS_KEPT, Miss, as_reviewed, note_misses
 from groundkit_core.evaluation.questions import Question, read_questions
 from groundkit_core.progress import Progress, Watcher, unwatched
 from groundkit_core.retrieval.catalog import Catalog
+from groundkit_core.retrieval.passage import Hit
 from groundkit_core.retrieval.search import Mode, Searcher
 
 DEPTH = 100
@@ -36,6 +38,8 @@ class Outcome(Question):
 @dataclass(frozen=True, slots=True)
 class Evaluation(Scores):
     questions: int
+    rejected: int
+    """Those that reviewers have ruled out, which were not asked."""
     found: int
     lost_at: dict[LostAt, int]
     """The misses, counted by stage."""
@@ -56,15 +60,20 @@ def evaluate(
 
     Every question is checked before the first is embedded.
     """
-    asked = read_questions(Path(questions)) if isinstance(questions, str | Path) else questions
-    if not asked:
+    given = read_questions(Path(questions)) if isinstance(questions, str | Path) else questions
+    catalog, manifest = Catalog(collection), Manifest(Folder(collection))
+    pairs = as_reviewed(manifest, given)
+    if not (asked := [question for _, question in pairs]):
         raise SettingsError("There are no questions to ask.")
-    catalog = Catalog(collection)
     examiner = _Examiner(Searcher(collection), Tracer(catalog), k, mode)
-    outcomes = []
-    for done, evidence in enumerate(locate(asked, catalog), 1):
-        outcomes.append(examiner.outcome(evidence))
+    outcomes, missed = [], {}
+    for done, ((question, _), evidence) in enumerate(zip(pairs, locate(asked, catalog), strict=True), 1):
+        outcome, hits = examiner.outcome(evidence)
+        outcomes.append(outcome)
+        if outcome.lost_at not in (None, LostAt.PENDING):
+            missed[question] = Miss(str(outcome.lost_at), str(outcome.reason), [hit.id for hit in hits[:HITS_KEPT]])
         watcher(Progress("evaluate", done, len(asked), done / len(asked)))
+    note_misses(manifest, given, missed)
 
     reciprocals = [1 / outcome.rank if outcome.rank and not outcome.lost_at else 0 for outcome in outcomes]
     found = [reciprocal > 0 for reciprocal in reciprocals]
@@ -73,9 +82,10 @@ def evaluate(
     return Evaluation(
         **asdict(scores),
         questions=len(asked),
+        rejected=len(given) - len(asked),
         found=sum(found),
         lost_at={stage: losses[stage] for stage in LostAt},
-        previous=history.record(Manifest(Folder(collection)), scores, dict(zip(asked, found, strict=True))),
+        previous=history.record(manifest, scores, dict(zip(asked, found, strict=True))),
         outcomes=tuple(outcomes),
     )
 
@@ -87,24 +97,23 @@ class _Examiner:
     k: int
     mode: Mode
 
-    def outcome(self, evidence: Evidence) -> Outcome:
-        question = asdict(evidence.question)
+    def outcome(self, evidence: Evidence) -> tuple[Outcome, list[Hit]]:
+        """With the results that a user would have got."""
+        question, search = asdict(evidence.question), self.searcher.prepare(evidence.question.question, self.mode)
+        hits = search(self.k)
         if not evidence.chunks:
             rank, loss = None, self.tracer.loss(evidence)
-        elif rank := self._rank(evidence, self.k):
-            return Outcome(**question, rank=rank)
+        elif rank := evidence.rank_in(hits):
+            return Outcome(**question, rank=rank), hits
         else:
-            rank, loss = self._look_deeper(evidence)
-        return Outcome(**question, rank=rank, lost_at=loss.stage, reason=loss.reason)
+            # A search of its own, because depth can change the order, and the verdict must be on what a user gets.
+            rank, loss = self._ranked_low(evidence, evidence.rank_in(search(DEPTH)) if self.k < DEPTH else None)
+        return Outcome(**question, rank=rank, lost_at=loss.stage, reason=loss.reason), hits
 
-    def _look_deeper(self, evidence: Evidence) -> tuple[int | None, Loss]:
-        """A search of its own, because depth can change the order, and the verdict must be on what a user gets."""
-        if self.k < DEPTH and (rank := self._rank(evidence, DEPTH)):
+    def _ranked_low(self, evidence: Evidence, rank: int | None) -> tuple[int | None, Loss]:
+        if rank:
             rank = max(rank, self.k + 1)
             return rank, Loss(LostAt.RANKING, f"the evidence is at rank {rank}")
         if self.searcher.chunk(min(evidence.chunks)) is None:
             return None, Loss(LostAt.PENDING, "the search index is behind the manifest")
         return None, Loss(LostAt.RANKING, f"the evidence is indexed, but not in the first {max(self.k, DEPTH)} results")
-
-    def _rank(self, evidence: Evidence, depth: int) -> int | None:
-        return evidence.rank_in(self.searcher.search(evidence.question.question, depth, self.mode))

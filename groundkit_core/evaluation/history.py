@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from groundkit_core.collection.manifest import Manifest
-from groundkit_core.collection.quarantine import utc_now
+from groundkit_core.collection.manifest import Manifest, utc_now
 from groundkit_core.evaluation.questions import Question
 from groundkit_core.fingerprint import fingerprint
 

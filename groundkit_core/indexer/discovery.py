@@ -11,8 +11,10 @@ from filelock import Timeout
 
 from groundkit_core.collection import documents, quarantine
 from groundkit_core.collection.documents import Document, Obstacle
+from groundkit_core.collection.forgotten import Forgotten
 from groundkit_core.errors import DocumentError, MassDeleteError, PassingError
 from groundkit_core.indexer.delete_guard import ADVICE, check_losses
+from groundkit_core.indexer.recording import BySource, note_listed, record_listing
 from groundkit_core.indexer.run import Run
 from groundkit_core.parsing.formats import CONTAINERS
 from groundkit_core.progress import Progress
@@ -38,23 +40,27 @@ class Discovery:
 
     def update(self, sources: Sequence[str]) -> None:
         """All or nothing. Listings take turns, so an older one can never overwrite a newer one."""
-        with self._turn():
+        with self._turn(), self.run.timed("discover"):
             current = self.run.folder.settings({}).sources
-            sources = [name for name in sources if name in current]  # One may have been dropped meanwhile.
+            before, after = self.survey([name for name in sources if name in current])  # One may have been dropped.
             with self.run.manifest.transaction() as manifest:
-                before = {name: documents.of_source(manifest, name) for name in sources}
-            after = {name: self._survey(name, before[name]) for name in sources}
-            if not self.confirm_deletes:
-                digests = {document.digest for found in after.values() for document in found.values()}
-                for name in sources:
-                    # An upload goes only when someone asks for that.
-                    if (root := self.run.settings.sources[name].path) != self.run.folder.uploads:
-                        check_losses(root, before[name], after[name], digests)
-            with self.run.manifest.transaction() as manifest:
-                for name in sources:
-                    manifest.delete_paths("documents", name, before[name].keys() - after[name].keys())
-                    documents.replace(manifest, [d for path, d in after[name].items() if before[name].get(path) != d])
+                record_listing(self.run, manifest, before, after)
+                note_listed(manifest, after)
                 quarantine.release_supplied(manifest, self.run.keys.state_of)
+
+    def survey(self, sources: Sequence[str]) -> tuple[BySource, BySource]:
+        """What the manifest knows of these sources, and what they hold now. Raises if too much is gone."""
+        with self.run.manifest.transaction() as manifest:
+            before = {name: documents.of_source(manifest, name) for name in sources}
+            forgotten = Forgotten.read(manifest)
+        after = {name: self._survey(name, before[name], forgotten) for name in sources}
+        if not self.confirm_deletes:
+            digests = {document.digest for found in after.values() for document in found.values()}
+            for name in sources:
+                # An upload goes only when someone asks for that.
+                if (root := self.run.settings.sources[name].path) != self.run.folder.uploads:
+                    check_losses(root, before[name], after[name], digests)
+        return before, after
 
     def _turn(self) -> AbstractContextManager[object]:
         try:
@@ -62,7 +68,7 @@ class Discovery:
         except Timeout:
             raise PassingError("another run is listing the sources") from None
 
-    def _survey(self, source: str, known: dict[str, Document]) -> dict[str, Document]:
+    def _survey(self, source: str, known: dict[str, Document], forgotten: Forgotten) -> dict[str, Document]:
         listing = self._list(source)
         found = self._fingerprint(source, listing.files, known)
         for obstacle, reasons in (
@@ -70,20 +76,20 @@ class Discovery:
             (Obstacle.UNREADABLE, listing.unreadable),
         ):
             found |= {path: Document(source, path, "", obstacle=obstacle, reason=why) for path, why in reasons.items()}
-        found = {path: self.run.keys.applied_to(document) for path, document in found.items()}
+        found = {path: forgotten.applied_to(document) for path, document in found.items()}
 
         # What could not be looked into stays as it was.
         unseen = [f"{path}!/" for path, document in found.items() if document.obstacle == Obstacle.UNREADABLE]
         unseen += [path for path in listing.unreadable if path.endswith("/")]
-        if containers := [document for document in found.values() if document.format in CONTAINERS]:
+        if containers := [self.run.keys.with_parse_key(d) for d in found.values() if d.format in CONTAINERS]:
             from groundkit_core.indexer.unpacking import parts_of
 
             is_excluded = matcher(self._excluded(source))
             for container, parts in parts_of(self.run, containers):
                 unseen += [f"{container.path}!/"] if parts is None else []
-                _add(found, [self.run.keys.applied_to(part) for part in parts or () if not is_excluded(part.path)])
+                _add(found, [forgotten.applied_to(part) for part in parts or () if not is_excluded(part.path)])
         if prefixes := tuple(unseen):
-            _add(found, [self.run.keys.applied_to(d) for path, d in known.items() if path.startswith(prefixes)])
+            _add(found, [d for path, d in known.items() if path.startswith(prefixes)])
 
         # Moving a file makes it look fresh. Until its new place has been read, the old one is not taken for deleted.
         if unsettled := {document.size for document in found.values() if not (document.digest or document.obstacle)}:
@@ -166,7 +172,7 @@ def _require_brief(files: list[File]) -> None:
 def is_as_listed(run: Run, document: Document) -> bool:
     """Whether a document's file can be trusted to be unchanged. A part has no signature, so it never can."""
     try:
-        return document.signature == signature(Path(run.location(document)).stat())
+        return document.signature == signature(Path(run.origin(document).location).stat())
     except OSError:
         return False
 

@@ -1,20 +1,32 @@
 """The embed stage: claim each text that has no vector, pay for it once, and store the reply as it arrives."""
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from groundkit_core.collection import claims, quarantine
 from groundkit_core.collection.binding import bind, stored_binding
+from groundkit_core.collection.claims import Cost
+from groundkit_core.collection.documents import Document
 from groundkit_core.collection.manifest import AMONG, Transaction
 from groundkit_core.embedding.binding import Binding
-from groundkit_core.embedding.embedder import InputRejectedError
+from groundkit_core.embedding.embedder import open_embedder
+from groundkit_core.embedding.model import Model
 from groundkit_core.errors import PassingError
+from groundkit_core.grouping import bounded
+from groundkit_core.hosted import InputRejectedError
+from groundkit_core.indexer.leftovers import adopt, adopt_leftovers
 from groundkit_core.indexer.run import Run
+from groundkit_core.indexer.spending import claim_within_budget, count_paid, token_price
+
+if TYPE_CHECKING:
+    from groundkit_core.embedding.embedder import Vectors
 
 COLUMNS = ("key", "vector_key", "header", "text", "tokens")
 _OUTAGE = 3
@@ -24,28 +36,37 @@ _SMALLEST_BATCH = 16
 
 @dataclass(frozen=True, slots=True)
 class _Input:
-    key: str
+    cost: Cost
     text: str
-    tokens: int
-    source: str
+
+    @property
+    def key(self) -> str:
+        return self.cost.key
 
 
 class Embedding:
     """A chunking is marked as embedded in the transaction that makes its last vector current."""
 
-    def __init__(self, run: Run, sources: Mapping[str, str]) -> None:
-        """`sources` gives the source of each chunk key, which its cost is booked to."""
-        self._run, self._sources, self._embedder = run, sources, run.embedder
+    def __init__(self, run: Run, holders: Mapping[str, Document]) -> None:
+        """`holders` gives a document for each chunk key, which its cost is booked to."""
+        self._run, self._holders, self._embedder = run, holders, open_embedder(run.settings)
+        self._price = token_price(run.settings) or 0
         self._threads = ThreadPoolExecutor(self._embedder.concurrency, "groundkit-embed")
-        self.under_way: dict[Future[str], list[_Input]] = {}
+        self.under_way: dict[Future[tuple[str, float]], list[_Input]] = {}
         self.elsewhere: dict[str, _Input] = {}
         """Inputs that another run has claimed."""
         self.asked = self.answered = 0
+        self._for_a_job: list[_Input] = []
         self._lacking: dict[str, int] = {}
         self._wanted_by: dict[str, list[str]] = defaultdict(list)
-        self._failures_in_a_row = 0
-        self._gave_up = False
+        self._failures_in_a_row, self._is_down = 0, False
         self._bound_to: int | None = None
+        with run.manifest.transaction() as manifest:
+            has_jobs = manifest.rows("FROM jobs WHERE model = ? LIMIT 1", run.keys.model.identity)
+        if has_jobs:
+            from groundkit_core.indexer import backfill
+
+            backfill.collect(run, self._write)
 
     def add(self, chunks: pl.DataFrame) -> None:
         """Take on whole chunkings."""
@@ -53,12 +74,31 @@ class Embedding:
         distinct = chunks.unique(("key", "vector_key"), maintain_order=True)
         enriched = pl.concat_str("header", "text", separator="\n")
         for chunking, key, text, tokens in distinct.select("key", "vector_key", enriched, "tokens").iter_rows():
-            if key not in self._wanted_by:
-                new[key] = _Input(key, text, tokens, self._sources[chunking])
+            holder = self._holders[chunking]
+            if key in self._wanted_by:
+                self._run.count(holder, "tokens_reused", tokens)
+            else:
+                new[key] = _Input(Cost(key, holder.source, str(holder.format), tokens, tokens * self._price), text)
             self._wanted_by[key].append(chunking)
             self._lacking[chunking] = self._lacking.get(chunking, 0) + 1
         self.asked += len(new)
         self._claim(new)
+
+    def hand_over(self, everything: bool = True) -> None:
+        """Submit what has been gathered for the Batch API: all of it, or as many full jobs as it makes."""
+        if not self._for_a_job:
+            return
+        from groundkit_core.embedding.batch_api import MOST_INPUTS, MOST_TOKENS
+        from groundkit_core.indexer import backfill
+
+        jobs = list(_groups(self._for_a_job, MOST_INPUTS, MOST_TOKENS))
+        self._for_a_job = [] if everything else jobs.pop()
+        try:
+            for job in jobs:
+                backfill.submit(self._run, {item.key: item.text for item in job})
+        except PassingError as fault:
+            self._run.faults.append(str(fault))
+            self._run.may_embed, self._for_a_job = False, []
 
     def collect(self) -> None:
         """Make the replies that have arrived current, and only then raise what has to stop the run."""
@@ -69,7 +109,7 @@ class Embedding:
         for future in [future for future in self.under_way if future.done()]:
             inputs = self.under_way.pop(future)
             try:
-                stored |= self._paid(inputs, future.result())
+                stored |= self._paid(inputs, *future.result())
             except InputRejectedError as error:
                 rejected |= self._narrow_down(inputs, error)
             except PassingError as fault:
@@ -98,79 +138,70 @@ class Embedding:
         done, late = wait(sent, patience_s)
         for future in done:
             if not future.exception():
-                self._paid(self.under_way[future], future.result())
+                self._paid(self.under_way[future], *future.result())
         if self.asked:
             with self._run.manifest.transaction() as manifest:
-                self._finish(manifest, self._adopt(manifest, self._run.id) & self._wanted_by.keys())
+                self._finish(manifest, adopt(self._run, manifest, self._run.id) & self._wanted_by.keys())
                 if not late:
                     claims.release_all(manifest, self._run.id)
 
     def _claim(self, inputs: dict[str, _Input]) -> None:
-        if self._gave_up:
-            return
-        with self._run.manifest.transaction() as manifest:
-            self._adopt_leftovers(manifest)
-            claim = claims.claim(manifest, self._run.id, inputs)
-            self._finish(manifest, inputs.keys() - claim.granted - claim.taken)
-            binding = stored_binding(manifest)
+        run = self._run
+        with run.manifest.transaction() as manifest:
+            adopt_leftovers(run, manifest)
+            known = claims.vector_files(manifest, inputs)
+            self._finish(manifest, known)
+            costs = [item.cost for key, item in inputs.items() if key not in known and run.may_embed]
+            claim = claim_within_budget(run, manifest, "embed", costs)
+            binding = stored_binding(manifest, run.role)
+        for key in known:
+            run.count(inputs[key].cost, "tokens_reused", inputs[key].cost.tokens)
         if binding and claim.granted:
-            binding.require(self._run.keys.model.identity, checksum=self._embedder.checksum)
+            binding.require(run.keys.model.identity, checksum=self._embedder.checksum)
+        run.may_embed &= not claim.unaffordable
         self.elsewhere |= {key: inputs[key] for key in claim.taken}
-        for batch in self._batches([item for key, item in inputs.items() if key in claim.granted]):
-            self._send(batch)
-
-    def _adopt_leftovers(self, manifest: Transaction) -> None:
-        """A killed run leaves claims, and may leave vectors that the manifest has not heard of."""
-        for other in claims.claimants(manifest):
-            if other != self._run.id and self._run.has_ended(other):
-                self._adopt(manifest, other)
-                claims.release_all(manifest, other)
-
-    def _adopt(self, manifest: Transaction, run: str) -> set[str]:
-        """Make current whatever a run has written and the manifest lacks. Returns those keys."""
-        known = set(manifest.column("SELECT DISTINCT file FROM vectors WHERE contains(file, ?)", run))
-        unknown = set(self._run.files.vector_files_of(run)) - known
-        files = {key: file for file in unknown for key in self._run.files.read_file(file, ["key"])["key"]}
-        claims.store(manifest, files)
-        return set(files)
-
-    def _batches(self, inputs: Sequence[_Input]) -> Iterator[list[_Input]]:
+        granted = [item for key, item in inputs.items() if key in claim.granted]
+        if run.settings.batch_api:
+            self._for_a_job += granted
+            self.hand_over(everything=False)
+            return
         most = self._embedder.batch_inputs
         if not self.under_way:  # Share a small job among the idle threads.
-            most = min(most, max(_SMALLEST_BATCH, math.ceil(len(inputs) / self._embedder.concurrency)))
-        batch: list[_Input] = []
-        tokens = 0
-        for item in inputs:
-            if batch and (len(batch) == most or tokens + item.tokens > self._embedder.batch_tokens):
-                yield batch
-                batch, tokens = [], 0
-            batch.append(item)
-            tokens += item.tokens
-        if batch:
-            yield batch
+            most = min(most, max(_SMALLEST_BATCH, math.ceil(len(granted) / self._embedder.concurrency)))
+        for batch in _groups(granted, most, self._embedder.batch_tokens):
+            self._send(batch)
 
     def _send(self, inputs: list[_Input]) -> None:
         self.under_way[self._threads.submit(self._embed_and_write, inputs)] = inputs
 
-    def _embed_and_write(self, inputs: list[_Input]) -> str:
+    def _embed_and_write(self, inputs: list[_Input]) -> tuple[str, float]:
+        """The vectors' file, and the seconds that they took."""
+        started = time.monotonic()
         try:
             vectors = self._embedder.embed([item.text for item in inputs])
-            if (dimensions := vectors.shape[1]) != self._bound_to:
-                with self._run.manifest.transaction() as manifest:
-                    bind(manifest, Binding(self._run.keys.model.identity, dimensions, self._embedder.checksum))
-                self._bound_to = dimensions
-            return self._run.files.write_vectors(self._run.id, [item.key for item in inputs], vectors)
+            return self._write([item.key for item in inputs], vectors), time.monotonic() - started
         except (InputRejectedError, PassingError):
             raise
         except Exception:
             self._embedder.stop()  # The requests that wait would be paid for and lost in the same way.
             raise
 
-    def _paid(self, inputs: list[_Input], file: str) -> dict[str, str]:
+    def _write(self, keys: list[str], vectors: "Vectors") -> str:
+        run = self._run
+        if (dimensions := vectors.shape[1]) != self._bound_to:
+            binding = Binding(
+                run.keys.model.identity, dimensions, self._embedder.checksum, Model.settings_in(run.settings)
+            )
+            with run.manifest.transaction() as manifest:
+                bind(manifest, binding, run.role)
+            self._bound_to = dimensions
+        return run.files.write_vectors(run.id, keys, vectors)
+
+    def _paid(self, inputs: list[_Input], file: str, seconds: float) -> dict[str, str]:
         self._failures_in_a_row = 0
         for item in inputs:
-            self._run.counts[item.source, "chunks_embedded"] += 1
-            self._run.counts[item.source, "tokens_embedded"] += item.tokens
+            count_paid(self._run, item.cost)
+            self._run.count(item.cost, "embed_seconds", seconds / len(inputs))
         return {item.key: file for item in inputs}
 
     def _narrow_down(self, inputs: list[_Input], error: InputRejectedError) -> dict[str, str]:
@@ -181,12 +212,12 @@ class Embedding:
         return {}
 
     def _leave_pending(self, fault: PassingError) -> None:
-        if self._gave_up:
+        if self._is_down:
             return
         self._run.faults.append(str(fault))
         self._failures_in_a_row += 1
         if self._failures_in_a_row == _OUTAGE:
-            self._gave_up = True
+            self._is_down, self._run.may_embed = True, False
             self._embedder.stop()
 
     def _finish(self, manifest: Transaction, keys: Collection[str]) -> None:
@@ -199,3 +230,7 @@ class Embedding:
                     whole.append(chunking)
         if whole:
             manifest.rows(f"UPDATE chunkings SET embedded = true WHERE key IN {AMONG}", whole)
+
+
+def _groups(inputs: Sequence[_Input], most_inputs: int, most_tokens: int) -> Iterator[list[_Input]]:
+    return bounded(inputs, lambda item: item.cost.tokens, most_tokens, most_inputs)

@@ -31,10 +31,10 @@ class Flow:
     def __init__(self, run: Run, works: Sequence[Work], stages: Stage) -> None:
         self._run, self._stages = run, stages
         unprepared = [w for w in works if not w.chunked and (Stage.CHUNK if w.parsed_file else Stage.PARSE) in stages]
-        self._preparing = Preparing(run, unprepared, Stage.CHUNK in stages)
+        self._preparing = Preparing(run, unprepared, stages)
         self._stored = deque(work for work in works if work.chunked and Stage.EMBED in stages)
-        sources = {work.chunk_key: work.document.source for work in works}
-        self._embedding = Embedding(run, sources) if Stage.EMBED in stages else None
+        holders = {work.chunk_key: work.document for work in works}
+        self._embedding = Embedding(run, holders) if Stage.EMBED in stages else None
         self._publisher = ThreadPoolExecutor(1, "groundkit-publish")
         self._publishing: Future[object] | None = None
         self._published_at, self._stopping = 0.0, threading.Event()
@@ -46,6 +46,8 @@ class Flow:
         try:
             while self._is_busy():
                 self._round()
+            if self._embedding:
+                self._embedding.hand_over()
         except KeyboardInterrupt:
             patience = _PATIENCE_ON_INTERRUPT_S
             self._stopping.set()

@@ -3,30 +3,40 @@
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from filelock import Timeout
 
-from groundkit_core.collection import batches, documents, publication, quarantine
-from groundkit_core.collection.binding import stored_binding
-from groundkit_core.collection.folder import Folder, Sources
-from groundkit_core.collection.manifest import Manifest
+from groundkit_core.collection import amendments, batches, documents, publication, quarantine
+from groundkit_core.collection.binding import require_model
+from groundkit_core.collection.folder import Folder
+from groundkit_core.collection.manifest import Manifest, utc_now
 from groundkit_core.embedding.model import Model
 from groundkit_core.errors import SettingsError, SetupError
 from groundkit_core.fingerprint import fingerprint
+from groundkit_core.gates.amendments import Decision
 from groundkit_core.indexer import publishing
+from groundkit_core.indexer.advancing import advance, count_skipped
 from groundkit_core.indexer.discovery import Discovery, TooMuchToReadError, is_as_listed
 from groundkit_core.indexer.keys import Keys
+from groundkit_core.indexer.recording import record_listing, rekey
 from groundkit_core.indexer.run import Run
+from groundkit_core.indexer.sourcing import Sourcing
+from groundkit_core.indexer.spending import is_spent_for_today, require_prices
 from groundkit_core.indexer.stages import Stage
 from groundkit_core.indexer.summary import Summary, summarize
 from groundkit_core.progress import Watcher, unwatched
-from groundkit_core.settings import Given, Settings, Source, absolute, overlay
+from groundkit_core.settings import Settings
 from groundkit_core.sinks.currency import index_is_current
-from groundkit_core.sources.naming import names_for
 
 if TYPE_CHECKING:
+    from groundkit_core.indexer.collecting import Collected
+    from groundkit_core.indexer.forgetting import Erasure
+    from groundkit_core.indexer.migration import Migration
+    from groundkit_core.indexer.planning import Plan
+    from groundkit_core.indexer.verifying import Verification
     from groundkit_core.retrieval.catalog import DocumentRecord
 
 _MOST_LOCKS = 64
@@ -43,6 +53,8 @@ class Pending:
     """Whether `discover` and `publish` have work: deletes, renames, copies, or files too large to glance at."""
     urgent: bool
     """Whether that should not wait for the batches, because it takes a document out or finds more batches."""
+    over_budget: bool
+    """Whether `day_budget` has stopped a run today, so that the batches cannot be finished before tomorrow."""
 
 
 class Indexer:
@@ -56,8 +68,8 @@ class Indexer:
     """
 
     def __init__(self, collection: str | Path | None = None, *, watcher: Watcher = unwatched, **settings: Any) -> None:
-        self._folder, self._watcher, self._given = Folder(collection), watcher, settings
-        self._added: Sources = {}
+        self._folder, self._watcher = Folder(collection), watcher
+        self._sourcing = Sourcing(self._folder, settings)
         Model.of(self.settings)
 
     @property
@@ -66,7 +78,7 @@ class Indexer:
 
     @property
     def settings(self) -> Settings:
-        return self._folder.settings(self._flags)
+        return self._sourcing.settings
 
     def stage_versions(self) -> dict[str, str]:
         """For each stage, a fingerprint of its settings and its code."""
@@ -84,13 +96,17 @@ class Indexer:
 
         Patterns that are not given stay as they were.
         """
-        return self._add([path], name, {"include": include, "exclude": exclude})[0]
+        self._check_binding()
+        return self._sourcing.add([path], name, {"include": include, "exclude": exclude})[0]
 
     def add_sources(
         self, paths: Sequence[str | Path], *, include: Sequence[str] | None = None, exclude: Sequence[str] | None = None
     ) -> list[str]:
         """The same for many at once. If one is refused, none is added."""
-        return self._add(paths, None, {"include": include, "exclude": exclude}) if paths else []
+        if not paths:
+            return []
+        self._check_binding()
+        return self._sourcing.add(paths, None, {"include": include, "exclude": exclude})
 
     def drop_source(self, name: str) -> Summary:
         """Take a source's documents out of the collection, and forget it. Its results stay cached."""
@@ -100,8 +116,8 @@ class Indexer:
             if run.settings.sources[name].path == self._folder.uploads:
                 raise SettingsError("The collection holds the only copy of uploads, so delete them one by one.")
             with run.folder.lock("discovery"), run.manifest.transaction() as manifest:
-                manifest.rows("DELETE FROM documents WHERE source = ?", name)
-                self._forget(names)
+                record_listing(run, manifest, {name: documents.of_source(manifest, name)}, {name: {}})
+                self._sourcing.forget(names)
             publishing.publish(run)
             return summarize(run, names, since)
 
@@ -119,14 +135,28 @@ class Indexer:
             names = _select(run, names)
             with _working_on(run, names):
                 self._discover(Discovery(run, confirm_deletes), names)
-                try:
-                    _advance(run, names, Stage.ALL)
-                except SetupError:
-                    with contextlib.suppress(SetupError, OSError):
-                        publishing.publish(run)
-                    raise
-                publishing.publish(run)
+                count_skipped(run, names)
+                _finish(run, names)
             return summarize(run, names, since)
+
+    def plan(
+        self,
+        *paths: str | Path,
+        name: str | None = None,
+        include: Sequence[str] | None = None,
+        exclude: Sequence[str] | None = None,
+        confirm_deletes: bool = False,
+    ) -> "Plan":
+        """What `sync` would do and cost with these sources and settings, neither of which is remembered."""
+        from groundkit_core.indexer.planning import plan
+
+        settings = self.settings
+        named = self._sourcing.named(paths, name, {"include": include, "exclude": exclude}, settings.sources)
+        settings = settings.model_copy(update={"sources": settings.sources | named})
+        _require_sources(self._folder, settings)
+        self._folder.make()
+        with Run(self._folder, settings, self._watcher).recorded("plan") as run:
+            return plan(run, _select(run, list(named)), confirm_deletes)
 
     def discover(self, *, sources: Sequence[str] = (), confirm_deletes: bool = False, glance: bool = False) -> Pending:
         """List the named `sources` or all, and put the content that lacks a result into batches.
@@ -146,7 +176,11 @@ class Indexer:
                 batches.assign(manifest)
                 is_urgent = is_unread or publication.is_due(manifest, withdrawals=True)
                 is_behind = bool(names) and not index_is_current(self._folder, manifest, run.settings.language)
-                return Pending(tuple(batches.waiting(manifest, names)), is_urgent or is_behind, is_urgent)
+                doubted = amendments.open_doubts(manifest, run.settings, names)
+                waiting = batches.waiting(manifest, names, [str(document.parse_key) for document in doubted])
+                return Pending(
+                    tuple(waiting), is_urgent or is_behind, is_urgent, is_spent_for_today(manifest, run.settings)
+                )
 
     def members(self, batch: str) -> list["DocumentRecord"]:
         """Check the files of a batch against the disk, and return the documents that hold its content now."""
@@ -162,15 +196,15 @@ class Indexer:
 
     def parse(self, batch: str | None = None) -> Summary:
         """Parse what has no parsed document, in one batch or in all."""
-        return self._stage(Stage.PARSE, batch)
+        return self._stage("parse", Stage.PARSE, batch)
 
     def chunk(self, batch: str | None = None) -> Summary:
-        """Gate, chunk and validate what is parsed and has no chunks."""
-        return self._stage(Stage.CHUNK, batch)
+        """Ask the vision model what there is to ask; then gate, chunk and validate what has no chunks."""
+        return self._stage("chunk", Stage.VISION | Stage.CHUNK, batch)
 
     def embed(self, batch: str | None = None) -> Summary:
         """Embed the chunks whose exact text has no vector."""
-        return self._stage(Stage.EMBED, batch)
+        return self._stage("embed", Stage.EMBED, batch)
 
     def publish(self, batch: str | None = None) -> Summary:
         """Serve all that is ready and withdraw all that is gone. `batch` narrows only the summary."""
@@ -189,66 +223,95 @@ class Indexer:
                 quarantine.release(manifest, source, paths)
         return self.sync(sources=by_source)
 
-    def _stage(self, stage: Stage, batch: str | None) -> Summary:
-        with self._run(str(stage.name).lower()) as (run, since):
-            names = _select(run, [])
-            with run.folder.lock("discovery"), run.manifest.transaction() as manifest:
-                # The settings may have changed since these documents were listed.
-                listed = documents.of_batch(manifest, batch)
-                documents.replace(manifest, [new for old in listed if (new := run.keys.applied_to(old)) != old])
-            _advance(run, names, stage, batch)
+    def decide(self, decisions: Sequence[Decision], reviewer: str, when: datetime | None = None) -> int:
+        """Store reviewers' decisions, and return how many are new. `apply_decisions` or any sync gives them effect.
+
+        Of two on the same item the later stands, by `when`, which is in UTC and has no zone.
+        """
+        self._folder.require()
+        with Manifest(self._folder).transaction() as manifest:
+            return amendments.decide(manifest, decisions, reviewer, when or utc_now())
+
+    def undo(self, items: Sequence[str]) -> int:
+        """Withdraw the decisions on these review items, and return how many had one."""
+        self._folder.require()
+        with Manifest(self._folder).transaction() as manifest:
+            return amendments.undo(manifest, items)
+
+    def apply_decisions(self) -> Summary:
+        """Chunk, embed and publish what decisions have changed, without listing the sources."""
+        with self._run("review") as (run, since):
+            rekey(run)
+            _finish(run, names := _select(run, []), Stage.ALL & ~Stage.VISION)
+            return summarize(run, names, since)
+
+    def migrate(self) -> "Migration":
+        """Move the collection to the model that the settings name. Searches use the old one until all is ready."""
+        from groundkit_core.indexer.migration import migrate
+
+        self._folder.require()
+        require_prices(settings := self.settings)
+        with Run(self._folder, settings, self._watcher, role="next").recorded("migrate") as run:
+            return migrate(run, remember=self.remember_settings)
+
+    def verify(self, repair: bool = False) -> "Verification":
+        """Check the manifest, the files and the sinks against each other. A repair calls no paid API."""
+        from groundkit_core.indexer.verifying import verify
+
+        with self._upkeep("repair" if repair else None) as run:
+            return verify(run, repair)
+
+    def collect_garbage(self, keep_days: float = 0) -> "Collected":
+        """Free the results that no document has needed within `keep_days`. Other runs may go on meanwhile."""
+        from groundkit_core.indexer.collecting import collect_garbage
+
+        with self._upkeep("gc") as run:
+            return collect_garbage(run, keep_days)
+
+    def forget(self, named: Sequence[tuple[str, str]]) -> "Erasure":
+        """Erase every version of these documents, each given as its source's name and its path, and keep them out."""
+        from groundkit_core.indexer.forgetting import forget
+
+        with self._upkeep("forget") as run:
+            return forget(run, named)
+
+    def readmit(self, named: Sequence[tuple[str, str]]) -> None:
+        """Let the next sync read forgotten documents again."""
+        from groundkit_core.indexer.forgetting import readmit
+
+        with self._upkeep(None) as run:
+            readmit(run, named)
+
+    @contextlib.contextmanager
+    def _upkeep(self, operation: str | None) -> Iterator[Run]:
+        self._folder.require()
+        with self._run(operation) as (run, _):
+            yield run
+
+    def _stage(self, operation: str, stages: Stage, batch: str | None) -> Summary:
+        with self._run(operation) as (run, since):
+            rekey(run, batch)  # The settings may have changed since these documents were listed.
+            advance(run, names := _select(run, []), stages, batch)
             return summarize(run, names, since, batch)
-
-    def _add(self, paths: Sequence[str | Path], name: str | None, patterns: dict[str, Any]) -> list[str]:
-        locations, places = list(map(absolute, paths)), {source.path for source in self.settings.sources.values()}
-        for path, location in zip(paths, locations, strict=True):
-            if not location.exists() and location not in places:
-                raise SetupError(f"{path} does not exist.")
-            if location.resolve().is_relative_to(self.collection) and location != self._folder.uploads:
-                raise SettingsError(f"{path} is within the collection. Give the collection its own folder with -c.")
-        given = {key: value for key, value in patterns.items() if value is not None}
-        added: Sources = {}
-
-        def add(known: Sources) -> Sources:
-            for chosen, location in zip([name] if name else names_for(locations, known), locations, strict=True):
-                earlier = known[chosen].model_dump() if chosen in known else {}
-                added[chosen] = Source.model_validate(earlier | given | {"path": location})
-            return known | added
-
-        self._check_binding()
-        self._folder.remember(self._flags, add)
-        filed = Given.read(self._given, self.collection).values.get("sources", {})
-        self._added |= {chosen: source for chosen, source in added.items() if chosen in filed}
-        return list(added)
 
     def _discover(self, discovery: Discovery, names: list[str]) -> None:
         discovery.update(names)
         if discovery.confirm_deletes:
-            self._forget([name for name in names if not discovery.run.settings.sources[name].path.exists()])
-
-    @property
-    def _flags(self) -> dict[str, Any]:
-        """A source added through this object outranks its entry in the settings file, as other arguments do."""
-        return overlay(self._given, {"sources": self._added})
-
-    def _forget(self, names: list[str]) -> None:
-        self._added = {name: source for name, source in self._added.items() if name not in names}
-        self._folder.remember(self._flags, lambda known: {n: source for n, source in known.items() if n not in names})
+            self._sourcing.forget_missing(names)
 
     def _check_binding(self) -> int:
         """Raise before anything is remembered if the settings name another model. Returns the revision."""
         if not self._folder.exists():
             return 0
         with Manifest(self._folder).transaction() as manifest:
-            if binding := stored_binding(manifest):
-                binding.require(Model.of(self.settings).identity)
+            require_model(manifest, Model.of(self.settings).identity)
             return publication.revision(manifest)
 
     def _open(self) -> tuple[Settings, int]:
-        if not (self._folder.exists() or self.settings.sources):
-            raise SettingsError("There is no source yet. Name a folder or a file, as in `groundkit ingest docs`.")
+        _require_sources(self._folder, settings := self.settings)
+        require_prices(settings)
         revision = self._check_binding()
-        return self._folder.remember(self._flags), revision
+        return self._folder.remember(self._sourcing.flags), revision
 
     @contextlib.contextmanager
     def _run(self, operation: str | None) -> Iterator[tuple[Run, int]]:
@@ -276,12 +339,17 @@ def _working_on(run: Run, sources: list[str]) -> contextlib.ExitStack:
     return held
 
 
-def _advance(run: Run, sources: list[str], stages: Stage, batch: str | None = None) -> None:
-    """The skip gate. Only content that it lets through reaches a parser, the chunker or the embedder."""
-    with run.manifest.transaction() as manifest:
-        if works := documents.waiting(manifest, sources, batch):
-            batches.assign(manifest)
-    if works:
-        from groundkit_core.indexer.flow import Flow
+def _require_sources(folder: Folder, settings: Settings) -> None:
+    if not (folder.exists() or settings.sources):
+        raise SettingsError("There is no source yet. Name a folder or a file, as in `groundkit ingest docs`.")
 
-        Flow(run, works, stages).complete()
+
+def _finish(run: Run, sources: list[str], stages: Stage = Stage.ALL) -> None:
+    """What was finished before a stop is published too."""
+    try:
+        advance(run, sources, stages)
+    except SetupError:
+        with contextlib.suppress(SetupError, OSError):
+            publishing.publish(run)
+        raise
+    publishing.publish(run)

@@ -4,8 +4,10 @@ import hashlib
 from functools import cached_property
 
 from groundkit_core import chunking
+from groundkit_core.collection import amendments
 from groundkit_core.collection.documents import Document
 from groundkit_core.collection.folder import Folder
+from groundkit_core.collection.manifest import Transaction
 from groundkit_core.collection.quarantine import Failure
 from groundkit_core.embedding.model import Model
 from groundkit_core.errors import DocumentError, Lack
@@ -14,6 +16,7 @@ from groundkit_core.gates import quality
 from groundkit_core.parsing import formats
 from groundkit_core.parsing.registry import PARSERS, parser_fingerprint
 from groundkit_core.settings import Settings
+from groundkit_core.vision.reader import reader_of
 
 
 class Keys:
@@ -23,19 +26,37 @@ class Keys:
         self.model = Model.of(settings)
         self._settings, self._folder, self._options = settings, folder, settings.parse_options
         self._chunker = fingerprint(
-            (quality.VERSION, settings.hold_below),
+            quality.VERSION,
             (chunking.VERSION, settings.chunk_tokens, settings.tokenizer, settings.token_limit),
             self.model.identity,
         )
+        self._standing = amendments.Standing()
 
-    def applied_to(self, document: Document) -> Document:
+    def refresh(self, manifest: Transaction) -> None:
+        """Learn of the readings and decisions that chunk keys depend on."""
+        self._standing = amendments.standing(manifest, self._settings)
+
+    def with_parse_key(self, document: Document) -> Document:
         if document.digest is None or document.format is None:
             return document
-        parse_key = fingerprint(document.digest, parser_fingerprint(document.format, self._options))
-        chunk_key = fingerprint(parse_key, self._chunker)
-        if chunk_key == document.chunk_key:
+        key = fingerprint(document.digest, parser_fingerprint(document.format, self._options))
+        return document if key == document.parse_key else document._replace(parse_key=key)
+
+    def applied_to(self, document: Document) -> Document:
+        document = self.with_parse_key(document)
+        if document.digest is None or document.parse_key is None:
             return document
-        return document._replace(parse_key=parse_key, chunk_key=chunk_key)
+        hold_below = self._settings.hold_below_in(document.source)
+        ids = self._standing.decisions.get(document.digest, [])
+        readings = self._standing.readings.get(document.parse_key)
+        if readings and (vision_below := self._settings.vision_below_in(document.source)) is not None:
+            ids = [*ids, *(id for id, doubt in readings if doubt.is_open(vision_below, hold_below))]
+        key = fingerprint(document.parse_key, self._chunker, float(hold_below), ids)
+        return (
+            document
+            if key == document.chunk_key
+            else document._replace(chunk_key=key, amendments=" ".join(ids) or None)
+        )
 
     def unpacking(self, container: Document, locked: bool = False) -> str:
         """Only a result with locked parts depends on the passwords: what was opened once stays open without them."""
@@ -47,7 +68,7 @@ class Keys:
         return {
             "discover": fingerprint(formats.VERSION),
             "parse": fingerprint([parser_fingerprint(format, self._options) for format in sorted(PARSERS)]),
-            "chunk": self._chunker,
+            "chunk": fingerprint(self._chunker, self._gates),
             "embed": fingerprint(self.model.identity),
             "publish": fingerprint(self._settings.language),
         }
@@ -62,6 +83,13 @@ class Keys:
         from groundkit_core.parsing.office.libreoffice import find_libreoffice
 
         return find_libreoffice()
+
+    @property
+    def _gates(self) -> list[object]:
+        settings = self._settings
+        thresholds = {(settings.hold_below_in(name), settings.vision_below_in(name)) for name in settings.sources}
+        usual = settings.hold_below, settings.vision_below if settings.vision_model else None
+        return [reader_of(settings), usual, sorted(map(str, thresholds - {usual}))]
 
     @cached_property
     def _passwords(self) -> str | None:

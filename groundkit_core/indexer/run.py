@@ -2,40 +2,54 @@
 
 import contextlib
 import time
-import uuid
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
-from urllib.parse import unquote
+from typing import TYPE_CHECKING, Protocol
 
+from groundkit_core.collection.binding import Role
 from groundkit_core.collection.documents import Document
 from groundkit_core.collection.folder import Folder
-from groundkit_core.collection.manifest import Manifest
-from groundkit_core.collection.quarantine import utc_now
+from groundkit_core.collection.manifest import Manifest, utc_now
+from groundkit_core.collection.originals import origin_of
 from groundkit_core.embedding.embedder import Embedder, open_embedder
 from groundkit_core.errors import GroundkitError, SetupError
 from groundkit_core.indexer.keys import Keys
 from groundkit_core.progress import Watcher
 from groundkit_core.settings import Settings
+from groundkit_core.sources.origin import Origin
 
 if TYPE_CHECKING:
     from groundkit_core.collection.parquet import ParquetFiles
     from groundkit_core.workers.pool import WorkerPool
 
 
+class Booked(Protocol):
+    """What a count is booked to."""
+
+    @property
+    def source(self) -> str: ...
+
+    @property
+    def format(self) -> str | None: ...
+
+
 class Run:
     """Whatever is costly to import or start is made at first use, which a run with nothing to do never reaches."""
 
-    def __init__(self, folder: Folder, settings: Settings, watcher: Watcher) -> None:
-        self.id = uuid.uuid4().hex[:16]
+    def __init__(self, folder: Folder, settings: Settings, watcher: Watcher, role: Role = "current") -> None:
+        self.id = folder.new_run_id()
         self.folder, self.settings, self.watcher = folder, settings, watcher
+        self.role = role
+        """Of its model."""
         self.manifest = Manifest(folder)
         self.keys = Keys(settings, folder)
-        self.counts: Counter[tuple[str, str]] = Counter()
-        """By source and metric."""
+        self.counts: dict[tuple[str | None, str | None, str], float] = defaultdict(float)
+        """By source, format and metric."""
         self.faults: list[str] = []
-        """Passing faults, each of which left some work for the next run."""
+        """Passing faults and spent budgets, each of which left some work for the next run."""
+        self.may_embed = True
+        """False once the embedder is down or the budget is spent. What has vectors already still goes on."""
         self._started = time.monotonic()
         self._resources = contextlib.ExitStack()
 
@@ -59,23 +73,30 @@ class Run:
     def seconds(self) -> float:
         return time.monotonic() - self._started
 
-    def total(self, metric: str) -> int:
-        return sum(value for (_, name), value in self.counts.items() if name == metric)
+    def count(self, to: Booked, metric: str, amount: float = 1) -> None:
+        self.counts[to.source, to.format, metric] += amount
 
-    def location(self, document: Document) -> str:
-        """Of the real file that holds the document."""
-        return str(self.settings.sources[document.source].path / unquote(document.file, errors="surrogateescape"))
+    def total(self, metric: str) -> float:
+        return sum(value for (*_, name), value in list(self.counts.items()) if name == metric)
 
-    def has_ended(self, other: str) -> bool:
-        """Whether another run is over. The system drops the lock of one that is killed."""
-        return not self.folder.is_locked(f"run-{other}")
+    @contextlib.contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        """For a stage whose time belongs to no one document."""
+        started = time.monotonic()
+        try:
+            yield
+        finally:
+            self.counts[None, None, f"{stage}_seconds"] += time.monotonic() - started
+
+    def origin(self, document: Document) -> Origin:
+        return origin_of(document, self.settings, self.folder)
 
     @contextlib.contextmanager
     def recorded(self, operation: str | None) -> Iterator["Run"]:
         """Alive within the block, and afterwards listed in the manifest under `operation`, if one is given."""
         started, outcome = utc_now(), "finished"
         try:
-            with self.folder.presence(f"run-{self.id}"), self._resources:
+            with self.folder.running(self.id), self._resources:
                 yield self
         except BaseException as error:
             outcome = type(error).__name__
@@ -89,11 +110,8 @@ class Run:
                     self._record({"id": self.id, "operation": operation, "started": started, "outcome": outcome})
 
     def _record(self, run: dict[str, object]) -> None:
-        values: dict[tuple[str, str], float] = dict(self.counts)
-        for (source, name), pages in self.counts.items():
-            if name == "pages" and pages:
-                values[source, "docling.escalation_rate"] = self.counts[source, "pages_escalated"] / pages
-        metrics = [{"run": self.id, "source": key[0], "name": key[1], "value": value} for key, value in values.items()]
+        columns = ("source", "format", "name", "value")
+        metrics = [dict(zip(columns, (*key, value), strict=True)) for key, value in list(self.counts.items())]
         with self.manifest.transaction() as manifest:
             manifest.insert("runs", [run | {"seconds": self.seconds}])
-            manifest.insert("metrics", metrics)
+            manifest.insert("metrics", metrics, run=self.id)

@@ -5,7 +5,8 @@ import enum
 
 class Stage(enum.Flag):
     PARSE = enum.auto()
+    VISION = enum.auto()
     CHUNK = enum.auto()
     EMBED = enum.auto()
     PUBLISH = enum.auto()
-    ALL = PARSE | CHUNK | EMBED | PUBLISH
+    ALL = PARSE | VISION | CHUNK | EMBED | PUBLISH

@@ -1,16 +1,17 @@
 """What a run did, and how it left the documents."""
 
-from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
+from groundkit_core.collection import claims
 from groundkit_core.collection.documents import in_batch
-from groundkit_core.collection.manifest import AMONG
+from groundkit_core.collection.manifest import AMONG, Transaction
 from groundkit_core.indexer.run import Run
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class Counts:
     """`discovered` is the sum of the seven counts after it."""
 
     discovered: int
@@ -27,55 +28,70 @@ class Summary:
     partial: int
     """Of the unchanged and indexed, those with pages held back."""
     removed: int
+
+
+@dataclass(frozen=True, slots=True)
+class Summary(Counts):
     parsed: int
     chunked: int
     chunks_embedded: int
     tokens_embedded: int
     forced_splits: int
+    vision_calls: int
+    dollars: float
+    """At the prices in the settings. A model without a known price counts as free."""
+    tokens_saved: int
+    """Those that the skip gate and the cache of vectors spared."""
+    awaited: int
+    """Chunks that are in jobs at the Batch API."""
     seconds: float
     faults: tuple[str, ...]
-    """The passing faults that left work pending."""
+    """The passing faults and spent budgets that left work pending."""
 
 
 def summarize(run: Run, sources: Collection[str], since: int, batch: str | None = None) -> Summary:
     """`since` is the collection's revision before the run."""
-    member, parameters = in_batch(batch)
     with run.manifest.transaction() as manifest:
-        rows = manifest.rows(
-            f"""SELECT status, coalesce(revision > ?, false), count(*)
-                FROM document_status LEFT JOIN published USING (source, path)
-                WHERE source IN {AMONG} AND {member} GROUP BY ALL""",
-            since,
-            list(sources),
-            *parameters,
-        )
-        (removed,) = manifest.column(
-            f"""SELECT count(*) FROM published ANTI JOIN documents USING (source, path)
-                WHERE revision > ? AND source IN {AMONG}""",
-            since,
-            list(sources),
-        )
-    counts: Counter[str] = Counter()
-    for status, is_new, count in rows:
-        counts[status] += count
-        if status in ("indexed", "partial"):
-            counts["new" if is_new else "unchanged"] += count
+        counts, awaited = count_documents(manifest, sources, since, batch), claims.awaited(manifest)
     return Summary(
-        discovered=sum(row[2] for row in rows),
-        unchanged=counts["unchanged"],
-        indexed=counts["new"],
-        held=counts["held"],
-        quarantined=counts["quarantined"],
-        unsupported=counts["unsupported"],
-        empty=counts["empty"],
-        pending=counts["pending"] + counts["stale"],
-        partial=counts["partial"],
-        removed=removed,
-        parsed=run.total("parsed"),
-        chunked=run.total("chunked"),
-        chunks_embedded=run.total("chunks_embedded"),
-        tokens_embedded=run.total("tokens_embedded"),
-        forced_splits=run.total("embedding.truncation_count"),
+        **counts,
+        parsed=round(run.total("parsed")),
+        chunked=round(run.total("chunked")),
+        chunks_embedded=round(run.total("chunks_embedded")),
+        tokens_embedded=round(run.total("tokens_embedded")),
+        forced_splits=round(run.total("embedding.truncation_count")),
+        vision_calls=round(run.total("vision_calls")),
+        dollars=round(run.total("embed_dollars") + run.total("vision_dollars"), 6),
+        tokens_saved=round(run.total("tokens_skipped") + run.total("tokens_reused")),
+        awaited=len(awaited),
         seconds=round(run.seconds, 2),
         faults=tuple(dict.fromkeys(run.faults)),
     )
+
+
+def count_documents(
+    manifest: Transaction, sources: Collection[str], since: int, batch: str | None = None
+) -> dict[str, Any]:
+    """The fields of `Counts`."""
+    member, parameters = in_batch(batch)
+    rows = manifest.rows(
+        f"""SELECT status, coalesce(revision > ?, false), count(*)
+            FROM document_status LEFT JOIN published USING (source, path)
+            WHERE source IN {AMONG} AND {member} GROUP BY ALL""",
+        since,
+        list(sources),
+        *parameters,
+    )
+    counts = dict.fromkeys((field.name for field in fields(Counts)), 0)
+    (counts["removed"],) = manifest.column(
+        f"""SELECT count(*) FROM published ANTI JOIN documents USING (source, path)
+            WHERE revision > ? AND source IN {AMONG}""",
+        since,
+        list(sources),
+    )
+    for status, is_new, count in rows:
+        served = "indexed" if is_new else "unchanged"
+        counts[{"indexed": served, "partial": served, "stale": "pending"}.get(status, status)] += count
+        counts["partial"] += count * (status == "partial")
+        counts["discovered"] += count
+    return counts

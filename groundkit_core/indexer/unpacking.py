@@ -11,7 +11,7 @@ from groundkit_core.errors import DocumentError, PassingError
 from groundkit_core.indexer.run import Run
 from groundkit_core.progress import Progress
 from groundkit_core.sources.content import unsupported_reason
-from groundkit_core.sources.origin import Origin, Part, list_parts
+from groundkit_core.sources.origin import Part, list_parts
 
 
 def parts_of(run: Run, containers: Sequence[Document]) -> Iterator[tuple[Document, list[Document] | None]]:
@@ -30,7 +30,7 @@ def parts_of(run: Run, containers: Sequence[Document]) -> Iterator[tuple[Documen
 
 
 def _unpack(run: Run, containers: list[Document]) -> dict[str, list[Part]]:
-    origins = (Origin(run.location(c), str(c.digest), str(c.format)) for c in containers)
+    origins = map(run.origin, containers)
     futures = [run.pool.submit(list_parts, origin, run.settings.parse_options) for origin in origins]
     unpacked: dict[str, list[Part]] = {}
     failures = []

@@ -36,11 +36,11 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     """Each page of a TIFF is a page; of any other file only the first frame is. Boxes are in pixels."""
     with _decoding():
         image = Image.open(io.BytesIO(data), formats=_FORMATS)
-        frames = _page_frames(image)
+        frames = page_frames(image)
         date = _date_taken(image)
         animated = image.format != "TIFF" and image.format != "MPO" and getattr(image, "is_animated", False)
     notes = ("frames of the animation after the first left out",) if animated else ()
-    pictures = (_picture(image, frame) for frame in frames)
+    pictures = (shown_frame(image, frame) for frame in frames)
     if not options.ocr:
         unread = (
             Page(number, Tier.OCR, 0.0, flags=("is an image, and OCR is off",), width=shown.width, height=shown.height)
@@ -85,7 +85,7 @@ def _in_pixels(element: Element, pages: list[Page]) -> Element:
     return replace(element, box=(left, top, right, bottom))
 
 
-def _page_frames(image: Image.Image) -> list[int]:
+def page_frames(image: Image.Image) -> list[int]:
     """The frames that are pages. A TIFF may also hold previews and masks."""
     if not isinstance(image, TiffImagePlugin.TiffImageFile):
         return [0]
@@ -99,7 +99,7 @@ def _page_frames(image: Image.Image) -> list[int]:
     return frames or [0]
 
 
-def _picture(image: Image.Image, frame: int) -> Image.Image:
+def shown_frame(image: Image.Image, frame: int) -> Image.Image:
     """One frame, turned as a viewer shows it."""
     heartbeat.beat()
     with _decoding():

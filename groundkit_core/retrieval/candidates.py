@@ -13,7 +13,7 @@ NAMED_DOCUMENTS = 3
 """The documents whose paths match a query best are also searched by themselves, or the rest would crowd them out."""
 _PROBES = PARTITIONS // 2
 """A question's neighbours are scattered, and quantized vectors are quick to scan. A filtered search scans them all."""
-_COLUMNS = ["text", "section", "document", "ordinal", "pages"]
+_COLUMNS = ["text", "document", "ordinal", "pages"]
 
 
 class Candidate(NamedTuple):
@@ -23,7 +23,6 @@ class Candidate(NamedTuple):
     dense: float
     """The cosine, or 0 in a keyword search."""
     text: str
-    heading: str
     document: str
     ordinal: int
     page: int | None
@@ -73,8 +72,8 @@ class Candidates:
             cosines = (found["vector"].combine_chunks().flatten().to_numpy().reshape(len(found), -1) @ vector).tolist()
         columns = (found[column].to_pylist() for column in ("_rowid", *_COLUMNS))
         return [
-            Candidate(row, self._keyword(row, document), cosine, text, "".join(section[-1:]), document, ordinal, page)
-            for cosine, row, text, section, document, ordinal, pages in zip(cosines, *columns, strict=True)
+            Candidate(row, self._keyword(row, document), cosine, text, document, ordinal, page)
+            for cosine, row, text, document, ordinal, pages in zip(cosines, *columns, strict=True)
             for page in pages[:1] or [None]
         ]
 

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
 
-from groundkit_core.collection import publication
+from groundkit_core.collection import amendments, documents, publication
 from groundkit_core.collection.binding import stored_binding
 from groundkit_core.collection.documents import in_batch
 from groundkit_core.collection.folder import FORMAT_VERSION, Folder, write_whole
 from groundkit_core.collection.manifest import AMONG, Manifest, Transaction
 from groundkit_core.errors import SettingsError, SetupError
+from groundkit_core.gates.admission import admit
 from groundkit_core.gates.quality import Verdict, judge
 from groundkit_core.parsing.document import Page, ParsedDocument
 from groundkit_core.retrieval import near_duplicates
 from groundkit_core.retrieval.passage import COLUMNS, Passage, passage_of
+from groundkit_core.settings import Settings, absolute
 from groundkit_core.sinks.currency import index_is_current
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from groundkit_core.collection.parquet import ParquetFiles
 
 STATUSES = ("indexed", "partial", "stale", "held", "quarantined", "unsupported", "empty", "pending")
+_RECORDS = "SELECT * EXCLUDE (source, path), source AS source_name, path AS source FROM document_status"
 _HAS_LABEL = """(? OR list_has_any(labels, from_json(?, '["TEXT"]')))"""
 
 
@@ -95,8 +98,7 @@ class Catalog:
         member, parameters = in_batch(batch)
         with self._manifest.transaction() as manifest:
             rows = manifest.records(
-                f"""SELECT * EXCLUDE (source, path), source AS source_name, path AS source FROM document_status
-                    WHERE status IN {AMONG} AND {member} AND {_HAS_LABEL}
+                f"""{_RECORDS} WHERE status IN {AMONG} AND {member} AND {_HAS_LABEL}
                     ORDER BY source_name, path LIMIT ? OFFSET ?""",
                 list(statuses or STATUSES),
                 *parameters,
@@ -105,6 +107,36 @@ class Catalog:
                 offset,
             )
         return msgspec.convert(rows, list[DocumentRecord])
+
+    def document(self, source: str, path: str) -> DocumentRecord | None:
+        with self._manifest.transaction() as manifest:
+            rows = manifest.records(f"{_RECORDS} WHERE source_name = ? AND path = ?", source, path)
+        return msgspec.convert(rows[0], DocumentRecord) if rows else None
+
+    def identify(self, name: str) -> tuple[str, str]:
+        """The source and path of a document, present or past, given `SOURCE:PATH`, a path or its end, or its file."""
+        file, places = absolute(name), []
+        for source, place in self._folder.settings({}).sources.items():
+            if isinstance(place.path, Path) and file.is_relative_to(place.path):
+                places.append(
+                    f"{source}:{file.name if file == place.path else file.relative_to(place.path).as_posix()}"
+                )
+        with self._manifest.transaction() as manifest:
+            rows = manifest.rows(
+                f"""SELECT DISTINCT source, path,
+                        CASE WHEN source || ':' || path IN {AMONG} THEN 1 WHEN path = ? THEN 2 ELSE 3 END AS distance
+                    FROM changes WHERE distance < 3 OR ends_with(path, '/' || ?)
+                    QUALIFY distance = min(distance) OVER () ORDER BY ALL""",
+                [name, *places],
+                name,
+                name,
+            )
+        if not rows:
+            raise SetupError(f"The collection knows no document or chunk `{name}`. `groundkit documents` lists them.")
+        if len(rows) > 1:
+            choices = ", ".join(f"{source}:{path}" for source, path, _ in rows[:5])
+            raise SettingsError(f"`{name}` fits {len(rows)} documents. Name one of them, such as {choices}.")
+        return rows[0][0], rows[0][1]
 
     def status(self, labels: Sequence[str] | None = None) -> Status:
         language, allowed = self._folder.settings({}).language, _label_parameters(labels)
@@ -141,19 +173,24 @@ class Catalog:
                    WHERE status = 'quarantined' ORDER BY source_name, path"""
             )
 
-    def verdicts(self, batch: str, hold_below: float) -> Iterator[tuple[str, int, Verdict]]:
-        """For each parsed document of a batch: its path, its number of pages and the gate's verdict."""
-        member, parameters = in_batch(batch)
+    def verdicts(self, batch: str, settings: Settings) -> Iterator[tuple[str, int, Verdict]]:
+        """For each parsed document of a batch: its path, its pages, and the gate's verdict after any amendments."""
         with self._manifest.transaction() as manifest:
-            rows = manifest.rows(
-                f"""SELECT parse_key, parsed_file, path FROM document_state
-                    WHERE parsed_file IS NOT NULL AND {member} ORDER BY source, path""",
-                *parameters,
-            )
-        stored = dict(self._files.read(row[:2] for row in rows).iter_rows()) if rows else {}
-        for key, _, path in rows:
-            pages = msgspec.json.decode(stored[key], type=_Pages).pages
-            yield path, len(pages), judge(pages, hold_below)
+            listed = documents.of_batch(manifest, batch)
+            files = manifest.rows(f"SELECT key, file FROM parses WHERE key IN {AMONG}", [d.parse_key for d in listed])
+            amended = amendments.load(manifest, listed)
+        stored = dict(self._files.read(files).iter_rows()) if files else {}
+        for document in sorted(listed, key=lambda document: document[:2]):
+            if (text := stored.get(document.parse_key)) is None:
+                continue
+            hold_below = settings.hold_below_in(document.source)
+            if document.amendments:
+                parsed = msgspec.json.decode(text, type=ParsedDocument)
+                verdict = admit(parsed, hold_below, str(document.digest), amended[document.amendments]).verdict
+                yield document.path, len(parsed.pages), verdict
+            else:
+                pages = msgspec.json.decode(text, type=_Pages).pages
+                yield document.path, len(pages), judge(pages, hold_below)
 
     def chunks_of(self, batch: str, shown: int) -> tuple[int, int, list[dict[str, Any]]]:
         """How many chunks and tokens a batch has, and the first few chunks, whether or not they are published."""
@@ -177,7 +214,7 @@ class Catalog:
                 source,
                 path,
             )
-        return msgspec.json.decode(self._files.read(rows)["document"][0], type=ParsedDocument) if rows else None
+        return self._files.read_parsed(*rows[0]) if rows else None
 
     def export(self) -> Iterator[Passage]:
         """Every served chunk, copies too, in the order of source, path and position."""
@@ -205,14 +242,15 @@ class Catalog:
         """The served chunks as tables of bounded size. With `vectors`, each has a `vector` column."""
         from groundkit_core.collection import served
 
-        with self._manifest.transaction() as manifest:
-            versions = sorted(publication.versions(manifest), key=lambda version: (version.source, version.path))
-        for group in served.in_groups(versions):
-            if (rows := served.served_chunks(self._files, group)) is None:
-                continue
-            if vectors:
-                rows = served.with_vectors(rows, self._files, self._manifest)
-            yield rows.select(*COLUMNS, *["vector"] * vectors)
+        with self._folder.running(self._folder.new_run_id()):
+            with self._manifest.transaction() as manifest:
+                versions = sorted(publication.versions(manifest), key=lambda version: (version.source, version.path))
+            for group in served.in_groups(versions):
+                if (rows := served.served_chunks(self._files, group)) is None:
+                    continue
+                if vectors:
+                    rows = served.with_vectors(rows, self._files, self._manifest)
+                yield rows.select(*COLUMNS, *["vector"] * vectors)
 
     @property
     def _files(self) -> "ParquetFiles":

@@ -18,7 +18,6 @@ _STRONG_MATCH = 60
 """The BM25 that earns the whole keyword weight. A few matched words are weaker evidence than many, and earn less."""
 SENTENCE_WEIGHT = 0.4
 PHRASE_WEIGHT = 0.35
-HEADING_WEIGHT = 0.2
 OPENING_WEIGHT = 0.15
 """A document tends to state its main points first."""
 SAME_PAGE_PENALTY = 0.05
@@ -38,7 +37,7 @@ def rank(candidates: Sequence[Candidate], words: str | None, analyser: Analyser)
     found = _distinct(
         [(KEYWORD_WEIGHT * each.keyword / strong + DENSE_WEIGHT * each.dense, each) for each in candidates]
     )
-    wordings = compare_wording(words, [(each.heading, each.text) for _, each in found], analyser)
+    wordings = compare_wording(words, [each.text for _, each in found], analyser)
     scored = [(score + _bonus(each, wording), each) for (score, each), wording in zip(found, wordings, strict=True)]
     return [(each.row, score) for score, each in _spread(scored)]
 
@@ -50,7 +49,6 @@ def _bonus(candidate: Candidate, wording: Wording) -> float:
     return (
         SENTENCE_WEIGHT * wording.sentence
         + PHRASE_WEIGHT * wording.phrases
-        + HEADING_WEIGHT * wording.heading
         + OPENING_WEIGHT * _OPENING_CHUNKS / (_OPENING_CHUNKS + candidate.ordinal)
     )
 

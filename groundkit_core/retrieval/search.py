@@ -1,6 +1,7 @@
 """Dense, keyword and hybrid search. It reads the index alone, so it never waits for an ingest."""
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -38,24 +39,29 @@ class Searcher:
         self, query: str, k: int = 10, mode: Mode = "hybrid", filters: Filters = EVERYTHING, neighbours: int = 0
     ) -> list[Hit]:
         """The best `k` passages, exact copies collapsed. The query is plain text: nothing in it is an operator."""
+        _require_bounds(k, neighbours)
+        return self.prepare(query, mode, filters, neighbours)(k)
+
+    def prepare(
+        self, query: str, mode: Mode = "hybrid", filters: Filters = EVERYTHING, neighbours: int = 0
+    ) -> Callable[[int], list[Hit]]:
+        """A search that can be run for several `k`, and whose query is embedded once."""
         if mode not in get_args(Mode):
             raise SettingsError(f"The mode is one of {', '.join(get_args(Mode))}.")
-        if not (1 <= k <= MAX_RESULTS and 0 <= neighbours <= MAX_NEIGHBOURS and len(query) <= MAX_QUERY_CHARACTERS):
-            raise SettingsError(
-                f"A search takes a query of up to {MAX_QUERY_CHARACTERS:,} characters, and returns 1 to "
-                f"{MAX_RESULTS:,} results with up to {MAX_NEIGHBOURS} neighbours on each side."
-            )
+        if len(query) > MAX_QUERY_CHARACTERS:
+            raise SettingsError(f"A search takes a query of up to {MAX_QUERY_CHARACTERS:,} characters.")
         query = " ".join(query.encode(errors="replace").decode().replace("\0", " ").split())
         state = read_state(self._folder)
         if not (query and state):
-            return []
+            return lambda k: []
         vector = None if mode == "keyword" else self._embed(query, state)
-        return self.search_by(None if mode == "dense" else query, vector, k, filters, neighbours)
+        return lambda k: self.search_by(None if mode == "dense" else query, vector, k, filters, neighbours)
 
     def search_by(
         self, words: str | None, vector: "Vectors | None", k: int, filters: Filters = EVERYTHING, neighbours: int = 0
     ) -> list[Hit]:
         """For a caller who has embedded the query already. With both words and a unit vector, the search is hybrid."""
+        _require_bounds(k, neighbours)
         snapshot = self._snapshot(filters)
         return snapshot.search(words, vector, k, neighbours) if snapshot else []
 
@@ -89,3 +95,10 @@ class Searcher:
 
         state = read_state(self._folder)
         return Snapshot.latest(self._database, filters, state.language) if state else None
+
+
+def _require_bounds(k: int, neighbours: int) -> None:
+    if not (1 <= k <= MAX_RESULTS and 0 <= neighbours <= MAX_NEIGHBOURS):
+        raise SettingsError(
+            f"A search returns 1 to {MAX_RESULTS:,} results, with up to {MAX_NEIGHBOURS} neighbours on each side."
+        )

@@ -20,28 +20,24 @@ class Wording(NamedTuple):
     """The share of the query's words in the best sentence or table row, those rare among the texts counting more."""
     phrases: float
     """The share of the query's pairs of adjacent words that are adjacent here too."""
-    heading: float
-    """The share of the heading's words that the query has, as if the heading had one more: one word proves little."""
 
 
-def compare_wording(query: str, passages: Sequence[tuple[str, str]], analyser: Analyser) -> list[Wording]:
-    """For each pair of a heading and a text."""
+def compare_wording(query: str, passages: Sequence[str], analyser: Analyser) -> list[Wording]:
     wanted = set(analyser.stems(" ".join(analyser.without_stop_words(analyser.words(query)))))
     pairs = set(itertools.pairwise(analyser.stems(query)))
-    headings, texts = (_stems([passage[side] for passage in passages], analyser) for side in (0, 1))
+    texts = _stems(passages, analyser)
     present = [wanted.intersection(text) for text in texts]
     weights = {stem: _rarity(sum(stem in held for held in present), len(texts)) for stem in set().union(*present)}
     total = math.fsum(weights.values()) or 1
 
-    def wording(heading: list[str], text: list[str]) -> Wording:
+    def wording(text: list[str]) -> Wording:
         sentences = (wanted.intersection(sentence) for sentence in _split(text, _NEXT_SENTENCE))
         return Wording(
             sentence=max(math.fsum(weights[stem] for stem in held) for held in sentences) / total,
             phrases=len(pairs.intersection(itertools.pairwise(text))) / (len(pairs) or 1),
-            heading=len(wanted.intersection(heading)) / (len({*heading} - {_NEXT_SENTENCE}) + 1),
         )
 
-    return list(map(wording, headings, texts))
+    return list(map(wording, texts))
 
 
 def _rarity(holders: int, among: int) -> float:

@@ -28,6 +28,7 @@ class EmbeddingSettings(Strict):
     embed_batch: int = Field(128, ge=1, le=2048, description="Inputs in one API request.")
     embed_retries: int = Field(6, ge=0, description="Further tries after a 429, a 5xx, a timeout or a bad reply.")
     embed_timeout: float = Field(60, gt=0, description="Seconds to wait for one reply.")
+    batch_api: bool = Field(False, exclude=True, description="Embed through OpenAI's Batch API. Never stored.")
     embed_price: Dollars | None = Field(None, description="Dollars for a million tokens. OpenAI's prices are built in.")
 
     @field_validator("embedder")

@@ -45,15 +45,15 @@ class Part:
 
 
 def parse_origin(origin: Origin, options: ParseOptions) -> ParsedDocument:
-    with _blaming_the_document(origin.format):
-        return parse_bytes(_read(origin, options), origin.format, options)
+    with blaming_the_document(origin.format):
+        return parse_bytes(read_origin(origin, options), origin.format, options)
 
 
 def list_parts(container: Origin, options: ParseOptions) -> list[Part]:
     from groundkit_core.parsing.containers import unpack
 
-    with _blaming_the_document(container.format):
-        return [_part(member) for member in unpack(_read(container, options), container.format, options)]
+    with blaming_the_document(container.format):
+        return [_part(member) for member in unpack(read_origin(container, options), container.format, options)]
 
 
 def _part(member: "Member") -> Part:
@@ -61,7 +61,7 @@ def _part(member: "Member") -> Part:
     return Part(member.path, len(member.data), digest, member.format, member.problem, member.lacks)
 
 
-def _read(origin: Origin, options: ParseOptions) -> bytes:
+def read_origin(origin: Origin, options: ParseOptions) -> bytes:
     path = Path(origin.location)
     data: bytes | None
     try:
@@ -93,7 +93,7 @@ def _members(path: Path, signature: str, options: ParseOptions) -> dict[str, "Me
 
 
 @contextlib.contextmanager
-def _blaming_the_document(format: str) -> Iterator[None]:
+def blaming_the_document(format: str) -> Iterator[None]:
     """A parser that fails on one file costs that file. One that cannot be loaded is a fault of the set-up."""
     try:
         yield

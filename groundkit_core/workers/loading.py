@@ -3,7 +3,8 @@
 from groundkit_core.chunking.chunk import Chunk
 from groundkit_core.chunking.chunker import chunk_document
 from groundkit_core.embedding.tokens import Counting, load_budget
-from groundkit_core.gates.quality import Verdict, admitted, judge
+from groundkit_core.gates.admission import admit
+from groundkit_core.gates.quality import Verdict
 from groundkit_core.parsing.document import ParsedDocument
 from groundkit_core.parsing.options import ParseOptions
 from groundkit_core.sources.origin import Origin, parse_origin
@@ -13,6 +14,6 @@ def load(
     origin: Origin, options: ParseOptions, hold_below: float, counting: Counting | None
 ) -> tuple[ParsedDocument, Verdict, tuple[Chunk, ...]]:
     document = parse_origin(origin, options)
-    verdict = judge(document.pages, hold_below)
-    chunks = chunk_document(admitted(document, verdict), load_budget(counting)).chunks if counting else ()
-    return document, verdict, chunks
+    admission = admit(document, hold_below)
+    chunks = chunk_document(admission.admitted, load_budget(counting)).chunks if counting else ()
+    return document, admission.verdict, chunks

@@ -6,8 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from groundkit_core import Catalog, Indexer
-from groundkit_core.embedding import openai_api
+from groundkit_core import Catalog, Indexer, hosted
 from groundkit_core.embedding.embedder import open_embedder
 from groundkit_core.errors import PassingError, SetupError
 from groundkit_core.settings import Given, validate
@@ -19,7 +18,7 @@ TEXTS = ["red apples", "green pears", "<|endoftext|> plums"]
 
 @pytest.fixture(autouse=True)
 def _short_backoff(monkeypatch):
-    monkeypatch.setattr(openai_api, "_FIRST_WAIT_S", 0.001)
+    monkeypatch.setattr(hosted, "_FIRST_WAIT_S", 0.001)
 
 
 def embedder(**settings):

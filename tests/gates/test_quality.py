@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundkit_core.gates.quality import Outcome, admitted, judge
+from groundkit_core.gates.admission import admit
+from groundkit_core.gates.quality import Outcome, judge
 from groundkit_core.parsing.document import Element, Label, Page, ParsedDocument, Tier
 
 
@@ -15,7 +16,7 @@ def test_exactly_the_poor_pages_are_kept_from_the_chunker(scores):
     parsed = document(scores)
     verdict = judge(parsed.pages, 0.5)
     good = [number for number, score in enumerate(scores, 1) if score >= 0.5]
-    assert [element.page for element in admitted(parsed, verdict).elements] == good
+    assert [element.page for element in admit(parsed, 0.5).admitted.elements] == good
     assert verdict.outcome == (
         Outcome.PASSED if len(good) == len(scores) else Outcome.PARTIAL if good else Outcome.HELD
     )

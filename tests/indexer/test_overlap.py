@@ -146,7 +146,7 @@ def test_runs_and_their_metrics_are_recorded(api, docs):
         rows = manifest.rows("SELECT name, value FROM metrics JOIN runs ON id = run WHERE outcome = 'finished'")
     metrics = dict(rows)
     assert metrics["tokens_embedded"] == summary.tokens_embedded == sum(chunk.tokens for chunk in exported())
-    assert (metrics["docling.escalation_rate"], metrics["embedding.truncation_count"]) == (0, 0)
+    assert (metrics["pages_escalated"], metrics["embedding.truncation_count"]) == (0, 0)
 
 
 def test_an_interrupt_while_replies_are_being_made_current_loses_none(api, docs, monkeypatch):

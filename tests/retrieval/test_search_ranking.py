@@ -9,7 +9,7 @@ ENGLISH = Analyser("english")
 
 
 def order(*differences, query="tax rate"):
-    plain = {"keyword": 5, "dense": 0.5, "heading": "", "document": "d", "ordinal": 50, "page": None}
+    plain = {"keyword": 5, "dense": 0.5, "document": "d", "ordinal": 50, "page": None}
     candidates = [Candidate(row, **plain | {"text": f"Text {row}"} | own) for row, own in enumerate(differences)]
     return [row for row, _ in rank(candidates, query, ENGLISH)]
 
@@ -21,14 +21,6 @@ def test_a_clear_lead_on_either_side_beats_a_slight_one_on_the_other():
 def test_a_phrase_beats_a_sentence_which_beats_scattered_words():
     texts = ["The tax is due. Its rate is high.", "The rate of this tax is high.", "Tax rates are high."]
     assert order(*({"text": text} for text in texts)) == [2, 1, 0]
-
-
-def test_a_heading_counts_for_more_the_less_else_it_says():
-    assert order({"heading": "Staff"}, {"heading": "Tax rates and other matters"}, {"heading": "Tax rates"}) == [
-        2,
-        1,
-        0,
-    ]
 
 
 def test_the_opening_of_a_document_wins_a_close_call_only():

@@ -1,0 +1,98 @@
+"""Applying reviewers' decisions on chunks.
+
+A decision is on a text. When an edit or another chunk size has cut that text differently, it is carried over sentence
+by sentence and row by row, so that what was rejected does not come back.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from groundkit_core.chunking.budget import Budget, EmbeddingTooLong
+from groundkit_core.chunking.chunk import Chunk, enrich
+from groundkit_core.errors import SettingsError
+from groundkit_core.gates.amendments import Action, Decision, Kind
+from groundkit_core.parsing.document import Tier
+
+_BETWEEN = re.compile(r"(\s*\n\s*|(?<=[.!?])\s+|(?<=[。！？]))")
+_TELLING = 25
+"""A shorter sentence or row could stand anywhere, so it counts only beside a longer one."""
+
+
+def corrected(chunks: Sequence[Chunk], decisions: Sequence[Decision], budget: Budget) -> tuple[tuple[Chunk, ...], int]:
+    """The chunks after the decisions, each within the budget, and how many of them lost text to a rejection."""
+    rejected = 0
+    for decision in decisions:
+        if decision.subject.kind is not Kind.CHUNK or decision.action is Action.ACCEPT:
+            continue
+        if any(chunk.text == decision.subject.text for chunk in chunks):
+            texts = [decision.text if chunk.text == decision.subject.text else chunk.text for chunk in chunks]
+        else:
+            edits = _edits(decision)
+            texts = [_edited(chunk, decision, edits) for chunk in chunks]
+        pairs = list(zip(chunks, texts, strict=True))
+        rejected += sum(chunk.text != text for chunk, text in pairs) * (decision.action is Action.REJECT)
+        chunks = [new for chunk, text in pairs for new in _rewritten(chunk, text, decision.action, budget)]
+    return tuple(chunks), rejected
+
+
+def _sentences(text: str) -> list[str]:
+    return [sentence for sentence in _BETWEEN.split(text)[::2] if sentence]
+
+
+def _edits(decision: Decision) -> dict[str, str]:
+    """What becomes of each sentence or row that the decision changes."""
+    subject = decision.subject
+    if decision.action is Action.REJECT:
+        return dict.fromkeys(_sentences(subject.text[subject.repeated :]), "")
+    old, new = _sentences(subject.text), _sentences(decision.text)
+    edits: dict[str, str] = {}
+    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        written = "\n".join(new[new_start:new_end]) if "\n" in decision.text else " ".join(new[new_start:new_end])
+        if change == "insert":
+            edits[old[max(start - 1, 0)]] = f"{old[start - 1]}\n{written}" if start else f"{written}\n{old[0]}"
+        elif change != "equal":
+            edits |= dict.fromkeys(old[start:end], "") | {old[start]: written}
+    return edits
+
+
+def _edited(chunk: Chunk, decision: Decision, edits: dict[str, str]) -> str:
+    subject, parts = decision.subject, _BETWEEN.split(chunk.text)
+    shared = set(_sentences(subject.text[subject.repeated :])).intersection(parts[::2])
+    if chunk.section != subject.section and sum(map(len, shared)) < 4 * _TELLING:
+        return chunk.text
+    if max(map(len, shared), default=0) < _TELLING or edits.keys().isdisjoint(parts[::2]):
+        return chunk.text
+    pairs = zip(parts[::2], [*parts[1::2], ""], strict=True)
+    text = "".join(new + gap for old, gap in pairs if (new := edits.get(old, old))).strip()
+    return "" if text == chunk.text[: chunk.repeated].strip() else text
+
+
+def _rewritten(chunk: Chunk, text: str, action: Action, budget: Budget) -> Iterator[Chunk]:
+    if text == chunk.text:
+        yield chunk
+        return
+    if action is Action.CORRECT:
+        chunk = replace(chunk, tier=Tier.REVIEW.value, confidence=1.0)
+    for part, tokens in _fitting(text.strip(), chunk.header, budget):
+        repeated = chunk.repeated if part.startswith(chunk.text[: chunk.repeated]) else 0
+        yield replace(chunk, text=part, tokens=tokens, repeated=repeated)
+
+
+def _fitting(text: str, header: str, budget: Budget) -> Iterator[tuple[str, int]]:
+    """A correction that has outgrown its chunk is split, between sentences where it has several."""
+    if not text:
+        return
+    try:
+        tokens = budget.validate(enrich(header, text))
+    except EmbeddingTooLong:
+        if len(text) == 1:
+            raise SettingsError("`chunk_tokens` leaves no room for text beside the context header; raise it.") from None
+        gaps = [match.start() for match in _BETWEEN.finditer(text) if 0 < match.start() < len(text)]
+        gaps = gaps or [match.start() for match in re.finditer(r"\s", text)] or [len(text) // 2]
+        at = min(gaps, key=lambda gap: abs(2 * gap - len(text)))
+        yield from _fitting(text[:at].strip(), header, budget)
+        yield from _fitting(text[at:].strip(), header, budget)
+    else:
+        yield text, tokens

@@ -1,0 +1,56 @@
+"""The skip gate. Only content that it lets through reaches a parser, the vision model, the chunker or the embedder."""
+
+from collections.abc import Sequence
+
+from groundkit_core.collection import amendments, batches, documents
+from groundkit_core.collection.documents import Work
+from groundkit_core.collection.manifest import AMONG
+from groundkit_core.indexer.recording import rekey
+from groundkit_core.indexer.run import Run
+from groundkit_core.indexer.stages import Stage
+
+
+def advance(run: Run, sources: list[str], stages: Stage, batch: str | None = None) -> None:
+    """Take what lacks a result through `stages`.
+
+    With vision on, a first pass finishes every new document that has nothing for the model, and only parses the others.
+    Those are chunked after their readings are in, so no chunk is paid for only to be replaced.
+    """
+    if Stage.VISION in stages and run.settings.vision_model:
+        if Stage.PARSE in stages:
+            flow(run, [work for work in _waiting(run, sources, batch) if not work.parsed_file], stages)
+        with run.manifest.transaction() as manifest:
+            doubts = amendments.open_doubts(manifest, run.settings, sources, batch)
+        if doubts:
+            from groundkit_core.indexer.seeing import Seeing
+
+            Seeing(run, doubts).complete()
+            rekey(run, batch)
+    flow(run, _waiting(run, sources, batch), stages & ~Stage.VISION)
+
+
+def flow(run: Run, works: Sequence[Work], stages: Stage) -> None:
+    if works:
+        from groundkit_core.indexer.flow import Flow
+
+        Flow(run, works, stages).complete()
+
+
+def count_skipped(run: Run, sources: list[str]) -> None:
+    """What the skip gate saves this run, beside one that did everything again."""
+    with run.manifest.transaction() as manifest:
+        rows = manifest.rows(
+            f"""SELECT source, format, count(*), sum(tokens) FROM documents JOIN chunkings ON key = chunk_key
+                WHERE embedded AND source IN {AMONG} GROUP BY ALL""",
+            sources,
+        )
+    for source, format, count, tokens in rows:
+        run.counts[source, format, "documents_skipped"] += count
+        run.counts[source, format, "tokens_skipped"] += tokens
+
+
+def _waiting(run: Run, sources: list[str], batch: str | None) -> list[Work]:
+    with run.manifest.transaction() as manifest:
+        if works := documents.waiting(manifest, sources, batch):
+            batches.assign(manifest)
+    return works

@@ -1,0 +1,169 @@
+"""The review queue. It is a view of the manifest, so it is never out of date, and decisions go through `Indexer`."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from groundkit_core.collection.folder import Folder
+from groundkit_core.collection.manifest import AMONG, Manifest
+from groundkit_core.errors import SettingsError
+from groundkit_core.evaluation.questions import Question
+from groundkit_core.gates.amendments import Decision, Kind, Subject
+from groundkit_core.gates.doubts import DRAWN_FORMATS
+from groundkit_core.retrieval.search import Searcher
+from groundkit_core.review.case import Case, Item
+from groundkit_core.review.markdown import as_markdown
+from groundkit_core.sources.listing import matcher
+from groundkit_core.workers.picturing import View
+
+if TYPE_CHECKING:
+    from groundkit_core.collection.parquet import ParquetFiles
+
+_ITEM = "id, kind, cause, source AS source_name, path AS source, page, score, reason, value, action"
+_DOCUMENTS_KEPT = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """An item has to meet every part that is set."""
+
+    gates: Sequence[int] = ()
+    sources: Sequence[str] = ()
+    paths: Sequence[str] = ()
+    """Patterns, as for `include`."""
+    reason: str | None = None
+    """A cause, such as `held`, or words of the reason."""
+
+    def among(self, items: Sequence[Item]) -> list[Item]:
+        return [
+            item for item in items if self.admits(item.source_name, item.source, item.reason, item.cause, item.gate)
+        ]
+
+    def admits(self, source: str, path: str, reason: str, cause: str = "", gate: int | None = None) -> bool:
+        words = (self.reason or "").casefold()
+        return (
+            (not self.gates or gate in self.gates)
+            and (not self.sources or source in self.sources)
+            and (not self.paths or path in self.paths or _matcher(tuple(self.paths))(path))
+            and (words == cause or words in reason.casefold())
+        )
+
+
+_matcher = functools.lru_cache(maxsize=1)(matcher)
+EVERYTHING = Selection()
+
+
+@dataclass(frozen=True, slots=True)
+class Decided:
+    decision: Decision
+    reviewer: str
+    decided: datetime
+
+
+class ReviewQueue:
+    def __init__(self, collection: str | Path | None = None) -> None:
+        self._folder = Folder(collection)
+        self._folder.require()
+        self._manifest = Manifest(self._folder)
+
+    def items(self, selection: Selection = EVERYTHING) -> list[Item]:
+        """The most valuable that are waiting, up to `review_limit`."""
+        return self.backlog(selection)[: self._folder.settings({}).review_limit]
+
+    def backlog(self, selection: Selection = EVERYTHING) -> list[Item]:
+        """All that are waiting, most valuable first.
+
+        The sample is the chunks with the lowest fingerprints, decided or not, so it stays small and does not refill.
+        """
+        with self._manifest.transaction() as manifest:
+            rows = manifest.records(
+                f"""SELECT {_ITEM} FROM (
+                        FROM review_items
+                        QUALIFY cause != 'sample' OR row_number() OVER (PARTITION BY cause ORDER BY mark, id) <= ?
+                    ) WHERE action IS NULL ORDER BY value DESC, source_name, path, page, id""",
+                self._folder.settings({}).review_sample,
+            )
+        return selection.among(msgspec.convert(rows, list[Item]))
+
+    def find(self, ids: Sequence[str]) -> list[Item]:
+        """Items by id, decided or not, as long as their content is in the collection."""
+        with self._manifest.transaction() as manifest:
+            rows = manifest.records(f"SELECT {_ITEM} FROM review_items WHERE id IN {AMONG}", list(ids))
+        found = {item.id: item for item in msgspec.convert(rows, list[Item])}
+        if missing := [id for id in ids if id not in found]:
+            raise SettingsError(
+                f"The queue has no item `{missing[0]}`; see `groundkit review list`. "
+                "To change a decision, undo it first."
+            )
+        return [found[id] for id in ids]
+
+    def cases(self, items: Sequence[Item]) -> Iterator[Case]:
+        """In order. An item whose content has left the collection meanwhile is passed over."""
+        with self._manifest.transaction() as manifest:
+            rows = manifest.records(
+                f"""SELECT i.id, mark, place, i.digest, i.parse_key, i.chunk_key, format, parsed_file, chunks_file,
+                        question, hits
+                    FROM review_items i LEFT JOIN document_state USING (source, path) LEFT JOIN misses USING (id)
+                    WHERE i.id IN {AMONG}""",
+                [item.id for item in items],
+            )
+        by_id = {row["id"]: row for row in rows}
+        parsed = functools.lru_cache(_DOCUMENTS_KEPT)(lambda key, file: self._files.read_parsed(key, file))
+        chunks = functools.lru_cache(_DOCUMENTS_KEPT)(lambda key, file: self._files.read([(key, file)]))
+        for item in items:
+            if not (row := by_id.get(item.id)):
+                continue
+            subject = functools.partial(_subject, item, row)
+            if item.kind is Kind.QUESTION:
+                yield self._question(item, subject(row["question"]), row["hits"])
+            elif item.kind is Kind.CHUNK:
+                chunk = chunks(row["chunk_key"], row["chunks_file"]).row(row["place"], named=True)
+                about = subject(chunk["text"], section=tuple(chunk["section"]), repeated=chunk["repeated"])
+                view = View(item.page) if item.page and row["format"] in DRAWN_FORMATS else None
+                yield Case(item, about, view=view, header=chunk["header"])
+            else:
+                document = parsed(row["parse_key"], row["parsed_file"])
+                is_page, view = item.kind is Kind.PAGE, None
+                elements = (
+                    [e for e in document.elements if e.page == item.page]
+                    if is_page
+                    else [document.elements[row["place"]]]
+                )
+                if row["format"] in DRAWN_FORMATS:
+                    view = View(item.page)
+                elif not is_page and elements[0].image:
+                    view = View(image=elements[0].image)
+                page = next((page for page in document.pages if page.number == item.page), None)
+                yield Case(item, subject(as_markdown(elements)), tuple(elements), page, view)
+
+    def decisions(self) -> list[Decided]:
+        """Those that stand, earliest first."""
+        with self._manifest.transaction() as manifest:
+            rows = manifest.rows(
+                "SELECT DISTINCT details, reviewer, decided FROM standing_decisions ORDER BY decided, details"
+            )
+        return [Decided(msgspec.json.decode(details, type=Decision), *rest) for details, *rest in rows]
+
+    def _question(self, item: Item, subject: Subject, ids: list[str]) -> Case:
+        hits = tuple(hit for id in ids if (hit := self._searcher.chunk(id)))
+        return Case(item, subject, question=msgspec.json.decode(subject.text, type=Question), hits=hits)
+
+    @functools.cached_property
+    def _searcher(self) -> Searcher:
+        return Searcher(self._folder.path)
+
+    @functools.cached_property
+    def _files(self) -> "ParquetFiles":
+        from groundkit_core.collection.parquet import ParquetFiles
+
+        return ParquetFiles(self._folder)
+
+
+def _subject(item: Item, row: dict[str, Any], text: str, **more: Any) -> Subject:
+    where = row["digest"], item.source_name, item.source
+    return Subject(item.id, item.kind, row["mark"], *where, text, item.cause, item.score, item.page, **more)

@@ -1,0 +1,1 @@
+"""Asking a model that reads images, and checking what it says."""

@@ -1,0 +1,111 @@
+import io
+import shutil
+import threading
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+import pytest
+
+from groundkit_core import Catalog, Indexer, ReviewQueue
+from tests.indexer.served import exported, found, statuses
+from tests.writing import eventually, note, notes, prose, write
+
+SECRET = "Zyzzyvaquux"
+
+
+def files(folder):
+    return sorted(folder.glob("*/*.parquet"))
+
+
+def holders(folder, word=SECRET):
+    """The files that hold the word in any letter case, Parquet files after unpacking."""
+    contents = {
+        file: pl.read_parquet(file).write_ndjson().encode() if file.suffix == ".parquet" else file.read_bytes()
+        for file in folder.rglob("*")
+        if file.is_file()
+    }
+    return {
+        file.relative_to(folder).parts[0]
+        for file, data in contents.items()
+        if word.lower().encode()[:9] in data.lower()
+    }
+
+
+@pytest.fixture
+def collection(api, docs, workdir):
+    Indexer().sync(write(docs, notes(4)))
+    api.take_billed()
+    return workdir / ".groundkit"
+
+
+def test_gc_frees_old_versions_after_their_days_and_nothing_that_is_served(collection, docs, api):
+    for edit in range(3):
+        Indexer().sync(write(docs, {"note-00.md": note("Edited", f"{SECRET} " * (edit == 0) + prose(edit))}))
+    before = exported()
+    assert Indexer().collect_garbage(keep_days=1).results == 0
+    assert Indexer().collect_garbage().results == 9
+    assert (exported(), Indexer().verify().problems, Indexer().sync().chunked) == (before, (), 0)
+    assert not holders(collection) & {"parsed", "chunks", "manifest.duckdb"}
+
+
+def test_gc_beside_a_run_deletes_no_file_under_it(collection, docs, api):
+    go_on, first = threading.Event(), files(collection)
+    api.fault = lambda inputs: go_on.wait(60) and None
+    with ThreadPoolExecutor() as threads:
+        running = threads.submit(Indexer().sync, write(docs, {name: note(f"New {name}") for name in notes(4)}))
+        eventually(lambda: len(api.requests) > 1)
+        (docs / "note-03.md").unlink()
+        Indexer().discover()
+        Indexer().publish()
+        before = files(collection)
+        Indexer().collect_garbage()
+        assert set(before) <= set(files(collection))
+        go_on.set()
+        assert running.result().indexed == 3
+    assert (Indexer().collect_garbage().files_waiting, Indexer().verify().problems, len(api.billed)) == (0, (), 4)
+    assert not set(first) & set(files(collection))
+
+
+@pytest.mark.parametrize("folder", ["parsed", "chunks", "vectors", "index"])
+def test_verify_finds_damage_and_repair_mends_it_without_paying(collection, api, folder):
+    before = exported()
+    if folder == "index":
+        shutil.rmtree(collection / folder)
+    else:
+        next((collection / folder).iterdir()).write_bytes(b"not what it was")
+    assert Indexer().verify().problems
+    repair = Indexer().verify(repair=True)
+    assert (bool(repair.repaired), repair.problems, api.billed) == (True, (), [])
+    assert Indexer().sync().chunks_embedded == repair.pending
+    assert (exported(), bool(repair.pending)) == (before, folder == "vectors")
+
+
+def test_verify_notices_text_that_was_altered_in_place(collection, groundkit):
+    assert "agree on 4 chunks" in groundkit("verify").stdout
+    file = next((collection / "chunks").iterdir())
+    pl.read_parquet(file.read_bytes()).with_columns(pl.col("text") + "!").write_parquet(file)
+    assert "is missing or damaged" in groundkit("verify", code=1).stdout
+
+
+def test_forget_erases_every_version_part_and_copy_and_keeps_them_out(collection, docs, api, groundkit):
+    def archive(version):
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as zipped:
+            zipped.writestr("inner.md", note(f"{SECRET} plans", f"The {SECRET} stays private. {prose(version)}"))
+        return file.getvalue()
+
+    Indexer().sync(write(docs, {"box.zip": archive(1)}))
+    queue = ReviewQueue()
+    Indexer().decide([case.accept() for case in queue.cases(queue.items())], "test")
+    latest = archive(2)
+    Indexer().sync(write(docs, {"box.zip": latest, "copy.zip": latest}))
+    assert holders(collection) >= {"parsed", "chunks", "index"}
+    assert "docs:copy.zip" in groundkit("forget", "docs/box.zip").stdout
+    assert holders(collection) == set()
+    api.take_billed()
+    Indexer().sync(write(docs, {"box.zip": archive(3), "renamed.zip": latest}))
+    assert (holders(collection), api.billed, statuses()["renamed.zip"]) == (set(), [], "unsupported")
+    assert ({chunk.source for chunk in exported()}, Indexer().verify().problems) == (set(notes(4)), ())
+    Indexer().readmit([Catalog().identify("box.zip")])
+    Indexer().sync()
+    assert "box.zip!/inner.md" in found(SECRET)
