@@ -1,4 +1,5 @@
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -19,9 +20,16 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
 
 
+def test_the_generated_references_are_up_to_date():
+    for name, make in runpy.run_path(ROOT / "docs/generate.py")["PAGES"].items():
+        assert (ROOT / "docs" / name).read_text() == make(), "run `uv run python docs/generate.py`"
+
+
 def test_the_python_examples_run(api, workdir, capsys):
     (workdir / "examples").symlink_to(ROOT / "examples")
-    for example in re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python.md").read_text()):
+    for example in re.findall(
+        r"(?s)```python\n(.*?)```", "".join((ROOT / "docs" / name).read_text() for name in ("python.md", "review.md"))
+    ):
         exec(example, {})
     printed = capsys.readouterr().out
     assert all(

@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import pytest
@@ -89,6 +88,21 @@ def test_an_unknown_variable_or_key_is_an_error(workdir, monkeypatch):
         Indexer()
 
 
-def test_the_reference_lists_every_setting_with_its_description():
-    rows = dict(re.findall(r"(?m)^\| `(\w+)` \|.*\| (.*) \|$", (ROOT / "docs/settings.md").read_text()))
-    assert rows == {name: field.description for name, field in Settings.model_fields.items()}
+def test_each_collection_of_a_settings_file_has_its_own_table_and_sources(workdir):
+    (workdir / "groundkit.toml").write_text(
+        """chunk_tokens = 100
+           sources.wiki.path = "wiki"
+           [collections.legal]
+           path = "kb/legal"
+           hold_below = 0.8
+           sources.contracts.path = "contracts"
+        """
+    )
+    legal, usual = Indexer("legal"), Indexer()
+    assert (legal.collection, Indexer("kb/legal").settings) == (workdir / "kb/legal", legal.settings)
+    assert (legal.settings.chunk_tokens, legal.settings.hold_below, list(legal.settings.sources)) == (
+        100,
+        0.8,
+        ["contracts"],
+    )
+    assert (usual.settings.hold_below, list(usual.settings.sources)) == (0.5, ["wiki"])

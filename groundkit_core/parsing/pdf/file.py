@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 DEEPEST_FORM = 8
 """Forms within forms that are searched for images."""
+_LONGEST_SIDE = 20_000
+"""Pixels."""
 _UNIT_SQUARE = (0.0, 0.0, 1.0, 1.0)
 _IMAGE_OBJECT = re.compile(rb"/Subtype\s*/Image\b")
 """The dictionary of a stream is never compressed or encrypted, so the file's bytes show its images."""
@@ -72,6 +74,8 @@ class PdfFile:
     def picture(self, sheet: Sheet, scale: float) -> "Image":
         """The sheet in shades of grey, at `scale` pixels to a point."""
         with self.page(sheet) as page:
+            if max(page.get_size()) * scale > _LONGEST_SIDE:  # The page's boxes contradict each other.
+                raise pdfium.PdfiumError("the page is too large to draw")
             image: Image = page.render(scale=scale, rotation=-sheet.turn % 360, grayscale=True).to_pil().copy()
             return image
 

@@ -21,6 +21,8 @@ from groundkit_core.parsing.pdf.sheet import Sheet
 from groundkit_core.parsing.pdf.text_layer import sheets_of
 from groundkit_core.parsing.pdf.triage import Flag, add_images, examine
 
+MOST_PAGES = 50_000
+
 
 def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     """Every page of the file gets a `Page`, even one that is blank or cannot be read."""
@@ -29,6 +31,8 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
 
         require_models(options)
     with closing(PdfFile(data, options.passwords)) as file:
+        if file.page_count > MOST_PAGES:
+            raise DocumentError(f"the PDF has more than {MOST_PAGES:,} pages; split it")
         readings = list(_first_readings(file))
         bookmarks, title, created = file.bookmarks(), file.property("Title"), file.property("CreationDate")
     if all(reading.flag is Flag.DAMAGED for reading in readings):

@@ -1,0 +1,57 @@
+import itertools
+import shutil
+import subprocess
+import time
+
+from groundkit_core import Indexer, Searcher
+from tests.indexer.crashing import dying_at
+from tests.indexer.served import exported
+from tests.writing import note, prose, write
+
+
+def version(name, edition):
+    return note(
+        name, *(f"## Part {part}\n\nHeron {edition}. {prose((name, edition, part).__repr__())}" for part in range(3))
+    )
+
+
+def editions(collection):
+    """For each document that a search finds, the edition of each of its chunks."""
+    hits = sorted(Searcher(collection).search("heron", 100, "keyword"), key=lambda hit: hit.source)
+    return {
+        source: ["second" in hit.text for hit in group]
+        for source, group in itertools.groupby(hits, lambda hit: hit.source)
+    }
+
+
+def test_a_crash_at_any_write_leaves_whole_versions_and_the_next_run_converges(api, docs, workdir):
+    Indexer("before", workers=1).sync(write(docs, {f"{name}.md": version(name, "first") for name in "abc"}))
+    (docs / "c.md").unlink()
+    write(docs, {f"{name}.md": version(name, "second") for name in "bd"})
+    Indexer("fresh", workers=1).sync(docs)
+    wanted = exported("fresh")
+    for boundary in itertools.count():
+        collection, _ = shutil.copytree("before", workdir / str(boundary)), api.take_billed()
+        with dying_at(boundary) as died:
+            Indexer(collection, workers=1, embed_concurrency=1).sync()
+        assert all(chunks in ([False] * 3, [True] * 3) for chunks in editions(collection).values()), boundary
+        assert {"a.md", "b.md"} <= editions(collection).keys()
+        Indexer(collection, workers=1).sync()
+        assert exported(collection) == wanted, boundary
+        assert len(api.billed) in (6, 12), "only the one request in flight may be paid for again"
+        if not died:
+            break
+    assert boundary > 12
+
+
+def test_a_backup_taken_during_a_run_restores(api, docs, workdir):
+    Indexer("kb").sync(write(docs, {"a.md": version("a", "first")}))
+    backup = """mkdir backup && flock kb/locks/manifest sh -c 'cp kb/manifest.duckdb* backup/'
+                cp -r kb/groundkit-collection.json kb/parsed kb/chunks kb/vectors backup/"""
+    api.fault = lambda inputs: subprocess.check_call(backup, shell=True, cwd=workdir) or time.sleep(0)
+    Indexer("kb").sync(write(docs, {"b.md": version("b", "second")}))
+    api.fault, wanted = lambda inputs: None, exported("kb")
+    shutil.rmtree("kb")
+    assert Indexer("backup").verify(repair=True).problems == ()
+    assert editions("backup") == {"a.md": [False] * 3}
+    assert (Indexer("backup").sync().parsed, exported("backup")) == (0, wanted)
