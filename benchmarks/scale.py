@@ -57,7 +57,9 @@ def main() -> None:
     parser.add_argument("--times", type=int, default=10)
     arguments = parser.parse_args()
     print(
-        "| Documents | Chunks embedded | First run, s | Peak MB | Nothing changed, s | One edit, s |\n|---|---|---|---|---|---|"
+        "| Documents | Chunks embedded | First run, s | Peak MB | Nothing changed, s | One edit, s |\n"
+        + "|---" * 6
+        + "|"
     )
     with metered(arguments.meter, "--instant") as meter:
         for count in [*arguments.documents, *[None] * bool(arguments.pdfs)]:

@@ -15,7 +15,7 @@ class Crash(BaseException):
 
 @contextlib.contextmanager
 def dying_at(boundary):
-    """From that boundary on, no transaction begins and no file is completed. Yields a list that says whether it came."""
+    """From that boundary on, no transaction begins and no file is completed. The list says whether it came."""
     passed, died = itertools.count(), []
 
     def guarded(function):

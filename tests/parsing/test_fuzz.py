@@ -33,7 +33,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 NUMBERS = (b"0", b"-1", b"99999999999", b"1e309", b"", b"NaN", b"3.5")
 TEXTS = {
     "text": "Title\n=====\n\n1. First\n\nSome text. More of it.\n\n  - an item\n  - another\n",
-    "rst": "Title\n=====\n\n.. note:: Mind it.\n\n=== ===\na   b\n=== ===\n1   2\n=== ===\n\n* item [1]_\n\n.. [1] Note\n",
+    "rst": "Title\n=====\n\n.. note:: Mind\n\n=== ===\na   b\n=== ===\n1   2\n=== ===\n\n* item [1]_\n\n.. [1] Note\n",
     "asciidoc": "= Title\n:name: value\n\n== Part\n\nText {name}.\n\n|===\n|a |b\n\n|1 |2\n|===\n\n* item\n",
     "json": '{"title": "T", "rows": [{"a": 1, "b": [2, 3]}, {"a": null, "b": {"c": "d"}}]}',
     "yaml": "title: T\ndate: 2025-11-03\nbase: &b {a: 1}\nrows:\n  - *b\n  - c: |\n      text\n",
