@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,6 +17,7 @@ from groundkit_core.errors import SettingsError, SetupError
 _FILE = "manifest.duckdb"
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1}
+_IDLE: deque[duckdb.DuckDBPyConnection] = deque(maxlen=2)
 
 AMONG = "(SELECT unnest(from_json(?, '[\"TEXT\"]')))"
 """For `key IN {AMONG}`, with a list as its parameter."""
@@ -82,7 +84,7 @@ class Manifest:
         if not file.exists() and (self._folder.path / "vectors").exists():
             raise SetupError(f"{file} is missing. Restore it from a backup, or ingest into a new collection.")
         try:
-            with self._folder.lock("manifest"), _plain_errors(), duckdb.connect(file, config=_CONFIG) as connection:
+            with self._folder.lock("manifest"), _plain_errors(), _attached(file) as connection:
                 connection.begin()
                 self._thread.transaction = Transaction(connection)
                 _migrate(connection)
@@ -112,10 +114,32 @@ class Manifest:
         with self._folder.lock("manifest"), _plain_errors():
             for leftover in self._folder.path.glob(f"{copy.name}*"):
                 leftover.unlink()
-            with duckdb.connect(file, config=_CONFIG) as connection:
-                connection.execute(f"ATTACH '{str(copy).replace(chr(39), chr(39) * 2)}' AS copy")
-                connection.execute("COPY FROM DATABASE manifest TO copy; DETACH copy")
+            with _attached(file) as connection:
+                connection.execute(f"{_attach(copy, 'copy')}; COPY FROM DATABASE manifest TO copy; DETACH copy")
             copy.replace(file)
+
+
+@contextlib.contextmanager
+def _attached(file: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Starting an engine takes five times as long as opening the file in one that runs, so idle engines are kept."""
+    try:
+        connection = _IDLE.pop()
+    except IndexError:
+        connection = duckdb.connect(":memory:", config=_CONFIG | {"temp_directory": ""})
+    try:
+        connection.execute(f"{_attach(file, 'manifest')}; USE manifest")
+        yield connection
+        connection.execute("USE memory; DETACH manifest")
+    except BaseException:
+        connection.close()
+        raise
+    _IDLE.append(connection)
+
+
+def _attach(file: Path, name: str) -> str:
+    """Small blocks keep a manifest of many small tables small, and each commit short."""
+    quoted = str(file).replace("'", "''")
+    return f"ATTACH '{quoted}' AS {name} (TYPE duckdb{'' if file.exists() else ', BLOCK_SIZE 16384'})"
 
 
 @contextlib.contextmanager
