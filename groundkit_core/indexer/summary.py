@@ -1,13 +1,18 @@
 """What a run did, and how it left the documents."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from groundkit_core.collection import claims
 from groundkit_core.collection.documents import in_batch
 from groundkit_core.collection.manifest import AMONG, Transaction
 from groundkit_core.indexer.run import Run
+from groundkit_core.metrics import drift, events
+from groundkit_core.metrics.alarms import Alarm
+
+_IDLE_COUNTS = ("_skipped", "_seconds")
+"""The endings of all that a run with nothing to do counts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +52,18 @@ class Summary(Counts):
     seconds: float
     faults: tuple[str, ...]
     """The passing faults and spent budgets that left work pending."""
+    alarms: tuple[Alarm, ...]
+    """Those that this run raised."""
 
 
 def summarize(run: Run, sources: Collection[str], since: int, batch: str | None = None) -> Summary:
     """`since` is the collection's revision before the run."""
     with run.manifest.transaction() as manifest:
         counts, awaited = count_documents(manifest, sources, since, batch), claims.awaited(manifest)
-    return Summary(
+        may_be_new = batch or any(not name.endswith(_IDLE_COUNTS) for *_, name in list(run.counts))
+        is_due = may_be_new or drift.has_changed(manifest)
+        alarms = drift.survey(manifest, run.id, run.settings, sources, batch) if is_due else []
+    summary = Summary(
         **counts,
         parsed=round(run.total("parsed")),
         chunked=round(run.total("chunked")),
@@ -66,7 +76,21 @@ def summarize(run: Run, sources: Collection[str], since: int, batch: str | None 
         awaited=len(awaited),
         seconds=round(run.seconds, 2),
         faults=tuple(dict.fromkeys(run.faults)),
+        alarms=tuple(alarms),
     )
+    _announce(run, summary)
+    return summary
+
+
+def _announce(run: Run, summary: Summary) -> None:
+    run.summary = asdict(summary)
+    for alarm in summary.alarms:
+        events.warn("alarm", **asdict(alarm))
+    events.tell("summary", f"{summary.discovered:,} documents, {summary.indexed:,} newly searchable", **run.summary)
+    if url := run.settings.alarm_webhook:
+        from groundkit_core.metrics.webhook import deliver
+
+        deliver(url, run.folder, run.manifest)
 
 
 def count_documents(

@@ -7,6 +7,7 @@ from typing import Any
 from groundkit_core.collection.folder import Folder
 from groundkit_core.collection.manifest import AMONG, Manifest
 from groundkit_core.errors import SettingsError
+from groundkit_core.metrics.alarms import Alarm, accept, read_alarms
 
 Row = dict[str, Any]
 
@@ -18,8 +19,10 @@ VIEWS = {
     "confidence_distribution": "source, format, tier, score_from",
     "chunk_sizes": "source, format, tokens_from",
     "review_backlog": "source, kind, cause",
+    "arrivals": "seen DESC, source, metric",
+    "alarms": "raised DESC, source, metric",
 }
-"""With the order of their rows."""
+"""With the order of their rows. That of a view by run starts with its time."""
 
 
 class Metrics:
@@ -38,9 +41,23 @@ class Metrics:
             if sources and "source" in columns:
                 conditions[f"source IN {AMONG}"] = list(sources)
             if runs and "run" in columns:
-                conditions[f"run IN (SELECT run FROM {view} GROUP BY ALL ORDER BY max(started) DESC LIMIT ?)"] = runs
+                time = VIEWS[view].split()[0]
+                conditions[f"run IN (SELECT run FROM {view} GROUP BY ALL ORDER BY max({time}) DESC LIMIT ?)"] = runs
             query = f"FROM {view} WHERE {' AND '.join(conditions)} ORDER BY {VIEWS[view]}"
             return manifest.records(query, *conditions.values())
+
+    def alarms(self, batch: str | None = None, sources: Sequence[str] = (), accepted: bool = False) -> list[Alarm]:
+        """The open alarms, newest first, and with `accepted` the others too.
+
+        With `batch`, those in which one of that batch's documents has the fault.
+        """
+        with self._manifest.transaction() as manifest:
+            return read_alarms(manifest, batch, sources, accepted)
+
+    def accept_alarms(self, sources: Sequence[str] = (), metrics: Sequence[str] = ()) -> int:
+        """Close the open alarms, and take as much as they report for normal in their sources. Returns how many."""
+        with self._manifest.transaction() as manifest:
+            return accept(manifest, sources, metrics)
 
     def query(self, sql: str) -> list[Row]:
         """Run one SELECT on the manifest. It waits for its turn, so it is safe beside a run."""

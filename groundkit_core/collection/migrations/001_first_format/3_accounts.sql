@@ -54,3 +54,31 @@ CREATE TABLE budget_stops (day DATE NOT NULL, budget DOUBLE NOT NULL);
 CREATE TABLE jobs (id TEXT NOT NULL, run TEXT NOT NULL, model TEXT NOT NULL, remote TEXT, submitted TIMESTAMP NOT NULL);
 
 CREATE TABLE evaluations (finished TIMESTAMP NOT NULL, questions TEXT NOT NULL, result JSON NOT NULL);
+
+-- Each content that a source has had, as the run that brought it measured it. It outlives the content.
+CREATE TABLE observations (
+    source TEXT NOT NULL,
+    content TEXT NOT NULL,   -- as in `measurements`
+    stage TEXT NOT NULL,     -- parse or chunk
+    run TEXT NOT NULL,
+    seen TIMESTAMP NOT NULL,
+    shares MAP(TEXT, DOUBLE) NOT NULL
+);
+
+CREATE TABLE raised_alarms (
+    raised TIMESTAMP NOT NULL,
+    run TEXT NOT NULL,
+    source TEXT NOT NULL,
+    metric TEXT NOT NULL,
+    value DOUBLE NOT NULL,
+    baseline DOUBLE NOT NULL,
+    compared_with TEXT NOT NULL,  -- history, or others
+    documents INTEGER NOT NULL,
+    chance DOUBLE NOT NULL,
+    examples TEXT[] NOT NULL,
+    message TEXT NOT NULL,
+    accepted TIMESTAMP,
+    delivered TIMESTAMP,
+    contents TEXT[] NOT NULL,     -- those that were tested, which stay out of later baselines
+    affected TEXT[] NOT NULL      -- those of them that have the fault
+);

@@ -15,7 +15,7 @@ SELECT run, operation, started, source, format,
         WHEN name IN ('parsed', 'failed', 'pages', 'pages_escalated', 'docling.escalation_rate') THEN 'parse'
         WHEN name LIKE 'vision%' THEN 'vision'
         WHEN name IN ('chunked', 'chunks_made', 'pages_held', 'embedding.truncation_count') THEN 'chunk'
-        ELSE 'embed'
+        WHEN name IN ('chunks_embedded', 'tokens_embedded', 'tokens_reused', 'embed_dollars') THEN 'embed'
     END AS stage,
     name, value
 FROM counted JOIN runs ON id = run;
@@ -80,3 +80,35 @@ FROM (SELECT source, format, unnest(sizes) AS size FROM documents JOIN chunkings
 
 CREATE VIEW review_backlog AS
 SELECT source, kind, cause, count(*) AS items FROM review_items WHERE action IS NULL AND cause != 'sample' GROUP BY ALL;
+
+-- The share of each document that has each fault, as far as the stages have got. NULL where a fault cannot apply.
+CREATE VIEW measurements AS
+WITH state AS NOT MATERIALIZED (
+    SELECT *, left(coalesce(digest, md5(path)), 32) AS content,
+        quarantine_key IS NOT NULL OR coalesce(obstacle != 'unsupported', false) AS is_quarantined
+    FROM document_state
+)
+SELECT source, path, digest, format, content, amendments, 'parse' AS stage, MAP {
+    'quarantine_rate': is_quarantined::DOUBLE,
+    'docling.escalation_rate': escalated_pages / nullif(pages, 0),
+    'low_confidence_rate': coalesce(low, 0) / nullif(pages, 0)
+} AS shares
+FROM state LEFT JOIN (SELECT key, count(*) AS low FROM pages WHERE score < 0.8 GROUP BY ALL) ON key = parse_key
+WHERE is_quarantined OR parsed_file IS NOT NULL
+UNION ALL
+SELECT source, path, digest, format, content, amendments, 'chunk', MAP {
+    'held_rate': if(verdict = 'held', 1, len(held_pages) / nullif(pages, 0)),
+    'text_coverage': 1 - admitted / nullif(characters, 0),
+    'empty_rate': if(digest IN (SELECT split_part(key, ':', 1) FROM parts WHERE member IS NOT NULL), NULL,
+        (verdict = 'passed' AND chunks = 0)::DOUBLE),
+    'forced_split_rate': if(chunks > 0, least(forced_splits / chunks, 1), NULL)
+}
+FROM state WHERE verdict IS NOT NULL;
+
+CREATE VIEW arrivals AS
+SELECT run, min(seen) AS seen, source, metric, count(*) AS documents,
+    avg(if(metric = 'text_coverage', 1 - share, share)) AS value
+FROM (SELECT run, seen, source, unnest(map_keys(shares)) AS metric, unnest(map_values(shares)) AS share FROM observations)
+WHERE share IS NOT NULL GROUP BY ALL;
+
+CREATE VIEW alarms AS SELECT * EXCLUDE (contents, affected) FROM raised_alarms;

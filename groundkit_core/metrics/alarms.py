@@ -1,0 +1,55 @@
+"""The alarms that runs have raised."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Literal
+
+from groundkit_core.collection.manifest import AMONG, Transaction, utc_now
+
+_IF_NAMED = f"(? = '[]' OR {{}} IN {AMONG})"
+
+
+@dataclass(frozen=True, slots=True)
+class Alarm:
+    """A source's new documents are worse than usual. Times are in UTC."""
+
+    source: str
+    metric: str
+    message: str
+    run: str
+    raised: datetime
+    value: float
+    baseline: float
+    compared_with: Literal["history", "others"]
+    documents: int
+    """How many `value` is the mean of."""
+    chance: float
+    """Of a value this bad, had nothing changed."""
+    examples: tuple[str, ...]
+    """The paths of the worst."""
+    accepted: datetime | None = None
+
+
+def select_alarms(manifest: Transaction, condition: str, *parameters: object) -> list[Alarm]:
+    columns = ", ".join(field.name for field in fields(Alarm))
+    query = f"SELECT {columns} FROM raised_alarms WHERE {condition} ORDER BY raised DESC, rowid"
+    return [Alarm(**row | {"examples": tuple(row["examples"])}) for row in manifest.records(query, *parameters)]
+
+
+def read_alarms(manifest: Transaction, batch: str | None, sources: Sequence[str], accepted: bool) -> list[Alarm]:
+    return select_alarms(
+        manifest,
+        f"""(? OR accepted IS NULL) AND {_IF_NAMED.format("source")}
+            AND (? OR list_has_any(affected, (SELECT list(left(digest, 32)) FROM batches WHERE key = ?)))""",
+        *(accepted, list(sources), list(sources), batch is None, batch),
+    )
+
+
+def accept(manifest: Transaction, sources: Sequence[str], metrics: Sequence[str]) -> int:
+    (count,) = manifest.column(
+        f"""UPDATE raised_alarms SET accepted = ?
+            WHERE accepted IS NULL AND {_IF_NAMED.format("source")} AND {_IF_NAMED.format("metric")}""",
+        *(utc_now(), list(sources), list(sources), list(metrics), list(metrics)),
+    )
+    return int(count)
