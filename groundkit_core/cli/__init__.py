@@ -8,11 +8,13 @@ import sys
 import click
 
 from groundkit_core.cli import (
+    alarms,
     browse,
     dev,
     evaluate,
     ingest,
     insight,
+    logs,
     plan,
     quarantine,
     report,
@@ -22,21 +24,24 @@ from groundkit_core.cli import (
     stateless,
     upkeep,
 )
-from groundkit_core.cli.output import note
+from groundkit_core.cli.output import logging_json, note
 from groundkit_core.errors import GroundkitError, SettingsError
+from groundkit_core.metrics import events
 
 STOPPED, WRONG_USAGE = 1, 2
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="groundkit-dagster", prog_name="groundkit")
-def groundkit() -> None:
+@click.pass_context
+def groundkit(context: click.Context) -> None:
     """Turn a folder of documents into a searchable collection, and keep it up to date.
 
     \b
     groundkit ingest docs
     groundkit search "how long is the warranty?"
     """
+    logs.show_warnings(alarms=context.invoked_subcommand == "serve")
 
 
 for command in (
@@ -52,6 +57,7 @@ for command in (
     quarantine.quarantine,
     review.review,
     insight.metrics,
+    alarms.alarms,
     insight.explain,
     report.report,
     upkeep.verify,
@@ -64,6 +70,7 @@ for command in (
     dev.dev,
 ):
     groundkit.add_command(command)
+logs.offer_json(groundkit)
 
 
 def main() -> None:
@@ -72,14 +79,20 @@ def main() -> None:
     try:
         code = groundkit.main(prog_name="groundkit", standalone_mode=False)
     except click.ClickException as error:
-        error.show()
+        events.fail(error.format_message()) if logging_json.is_set() else error.show()
         code = error.exit_code
     except click.Abort:
         note("Stopped. Finished work is kept, and the next run goes on from there.")
         code = STOPPED
     except (GroundkitError, OSError) as error:
-        note("\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]))
+        message = "\n".join([str(error), *getattr(error, "__notes__", ())])
+        events.fail(message) if logging_json.is_set() else note(f"Error: {message}")
         code = WRONG_USAGE if isinstance(error, SettingsError) else STOPPED
+    except Exception as error:
+        if not logging_json.is_set():
+            raise
+        events.log.exception(error, extra={"event": "error"})
+        code = STOPPED
     with contextlib.suppress(OSError):
         sys.stdout.flush()
     # All is on disk by now. A normal exit would wait for any stalled request, and spend time on unloading libraries.

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from groundkit_core.cli import options
+from groundkit_core.cli.alarms import say_alarms
 from groundkit_core.cli.output import counted, dollars, duration, json_lines, note, say
 from groundkit_core.cli.progress_display import ProgressDisplay
 
@@ -39,7 +40,7 @@ def ingest(
     as_json: bool,
     **flags: Any,
 ) -> int:
-    """Bring the collection up to date with folders and files.
+    """Bring the collection up to date with folders, files and URLs (s3://, gs://, az://, sftp://).
 
     Only what has changed is parsed, and only new text is embedded. The collection remembers its sources and settings,
     so without SOURCE it syncs them all.
@@ -81,6 +82,7 @@ def report(indexer: "Indexer", summary: "Summary", sources: list[str], as_json: 
         _describe(summary)
         if summary.held or summary.partial or summary.quarantined:
             _list_problems(indexer, sources)
+        say_alarms(summary.alarms)
     if summary.awaited:
         note(f"{counted(summary.awaited, 'chunk')} are at the Batch API. A later `groundkit ingest` collects them.")
     return report_faults(summary.faults)
@@ -125,7 +127,7 @@ def _list_problems(indexer: "Indexer", sources: list[str]) -> None:
 
 def _mention_missing_sources(indexer: "Indexer") -> None:
     for name, source in indexer.settings.sources.items():
-        if not source.path.exists():
+        if source.is_missing:
             note(
                 f"Source `{name}` is no longer at {source.path}, and its documents are still served. "
                 f"`groundkit drop {name}` removes them."

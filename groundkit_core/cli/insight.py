@@ -1,7 +1,7 @@
 """`groundkit metrics` and `explain`."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from groundkit_core.cli import options
+from groundkit_core.cli.alarms import say_alarms
 from groundkit_core.cli.output import counted, dollars, duration, json_lines, note, say, table
 
 if TYPE_CHECKING:
@@ -35,10 +36,12 @@ def metrics(
 
     \b
     The views: source_health, confidence_distribution, chunk_sizes, review_backlog,
-    run_costs, run_metrics, stage_times, alarms.
+    run_costs, run_metrics, stage_times, arrivals, alarms.
     """
     from groundkit_core.metrics.views import VIEWS, Metrics
 
+    if sql and (view or sources):
+        raise click.UsageError("--sql takes no VIEW or --source; put them in the query.")
     reader = Metrics(collection)
     if sql or view:
         rows = reader.query(sql) if sql else reader.rows(str(view), sources, runs)
@@ -50,12 +53,14 @@ def metrics(
 
 
 def _overview(reader: "Metrics", sources: Sequence[str], runs: int) -> None:
-    grades, backlog = (reader.rows(view, sources) for view in ("confidence_distribution", "review_backlog"))
+    grades: dict[str, Counter[str]] = defaultdict(Counter)
+    for each in reader.rows("confidence_distribution", sources):
+        grades[each["source"]][each["grade"]] += each["pages"]
+    backlog = Counter[str]()
+    for each in reader.rows("review_backlog", sources):
+        backlog[each["source"]] += each["items"]
     for row in (row for row in reader.rows("source_health", sources) if row["format"] is None):
-        name = row["source"]
-        pages = Counter[str]()
-        for each in grades:
-            pages[each["grade"]] += each["pages"] * (each["source"] == name)
+        name, pages = row["source"], grades[row["source"]]
         say(f"{name}: {row['searchable']:,} of {counted(row['documents'], 'document')} searchable", bold=True)
         figures = {
             "pages by confidence": ", ".join(f"{pages[grade]:,} {grade}" for grade in _GRADES if pages[grade])
@@ -74,7 +79,7 @@ def _overview(reader: "Metrics", sources: Sequence[str], runs: int) -> None:
             "embedding.truncation_count": f"{row['embedding.truncation_count']:,}",
             "freshness lag": duration(row["freshness_lag_seconds"]) if row["freshness_lag_seconds"] else "none",
             "last listed": _cell(row["listed"]) + " UTC",
-            "review backlog": f"{sum(each['items'] for each in backlog if each['source'] == name):,}",
+            "review backlog": f"{backlog[name]:,}",
         }
         for label, figure in figures.items():
             say(f"  {label:<28}{figure}")
@@ -93,6 +98,12 @@ def _overview(reader: "Metrics", sources: Sequence[str], runs: int) -> None:
             for r in reader.rows("run_costs", runs=runs)
         ),
     )
+    seconds: dict[str, float] = defaultdict(float)
+    for each in reader.rows("stage_times", runs=runs):
+        seconds[each["stage"]] += each["seconds"]
+    if times := [f"{stage} {duration(seconds[stage])}" for stage in sorted(seconds, key=lambda s: -seconds[s])]:
+        say(f"Work in these runs, summed over workers: {', '.join(times)}")
+    say_alarms(reader.alarms(sources=sources))
 
 
 def _share(value: float | None) -> str:

@@ -2,10 +2,15 @@
 
 import re
 import sys
+import threading
 from collections.abc import Iterable, Sequence
 
 import click
 
+from groundkit_core.metrics import events
+
+logging_json = threading.Event()
+"""Set once `--log-json` has been given."""
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -19,19 +24,25 @@ def say(text: str = "", *, bold: bool = False, dim: bool = False) -> None:
 
 
 def note(text: str) -> None:
-    click.echo(harmless(text), err=True)
+    if logging_json.is_set():
+        events.tell("note", text)
+    else:
+        click.echo(harmless(text), err=True)
 
 
 def json_lines(values: Iterable[object]) -> None:
+    sys.stdout.buffer.writelines(map(json_line, values))
+    sys.stdout.buffer.flush()
+
+
+def json_line(value: object) -> bytes:
     """UTF-8 whatever the locale, and never a character within a line that some reader takes for a line's end."""
     import msgspec
 
-    for value in values:
-        line = msgspec.json.encode(value)
-        for separator in "\x85\u2028\u2029":
-            line = line.replace(separator.encode(), rb"\u%04x" % ord(separator))
-        sys.stdout.buffer.write(line + b"\n")
-    sys.stdout.buffer.flush()
+    line = msgspec.json.encode(value)
+    for separator in "\x85\u2028\u2029":
+        line = line.replace(separator.encode(), rb"\u%04x" % ord(separator))
+    return line + b"\n"
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

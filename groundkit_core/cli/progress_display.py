@@ -4,7 +4,8 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from groundkit_core.cli.output import duration, note
+from groundkit_core.cli.output import duration, logging_json, note
+from groundkit_core.metrics import events
 from groundkit_core.progress import Progress
 
 if TYPE_CHECKING:
@@ -33,8 +34,13 @@ class ProgressDisplay:
         self._bars: rich.progress.Progress | None = None
         self._tasks: dict[str, rich.progress.TaskID] = {}
         self._latest: dict[str, str] = {}
+        self._log = events.ProgressLog()
 
     def __call__(self, progress: Progress) -> None:
+        if logging_json.is_set():
+            if not events.current_run.get():  # A run logs its own.
+                self._log(progress)
+            return
         now = time.monotonic()
         since, share = self._first_seen.setdefault(progress.stage, (now, progress.share))
         if now - self._started < _QUIET_S:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from groundkit_core.collection.manifest import AMONG, Transaction, utc_now
 
-_IF_NAMED = f"(? = '[]' OR {{}} IN {AMONG})"
+_CHOSEN = f"(? OR source IN {AMONG}) AND (? OR metric IN {AMONG})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,19 +37,20 @@ def select_alarms(manifest: Transaction, condition: str, *parameters: object) ->
     return [Alarm(**row | {"examples": tuple(row["examples"])}) for row in manifest.records(query, *parameters)]
 
 
-def read_alarms(manifest: Transaction, batch: str | None, sources: Sequence[str], accepted: bool) -> list[Alarm]:
+def read_alarms(
+    manifest: Transaction, batch: str | None, sources: Sequence[str], metrics: Sequence[str], accepted: bool
+) -> list[Alarm]:
     return select_alarms(
         manifest,
-        f"""(? OR accepted IS NULL) AND {_IF_NAMED.format("source")}
+        f"""(? OR accepted IS NULL) AND {_CHOSEN}
             AND (? OR list_has_any(affected, (SELECT list(left(digest, 32)) FROM batches WHERE key = ?)))""",
-        *(accepted, list(sources), list(sources), batch is None, batch),
+        *(accepted, not sources, list(sources), not metrics, list(metrics), batch is None, batch),
     )
 
 
 def accept(manifest: Transaction, sources: Sequence[str], metrics: Sequence[str]) -> int:
     (count,) = manifest.column(
-        f"""UPDATE raised_alarms SET accepted = ?
-            WHERE accepted IS NULL AND {_IF_NAMED.format("source")} AND {_IF_NAMED.format("metric")}""",
-        *(utc_now(), list(sources), list(sources), list(metrics), list(metrics)),
+        f"UPDATE raised_alarms SET accepted = ? WHERE accepted IS NULL AND {_CHOSEN}",
+        *(utc_now(), not sources, list(sources), not metrics, list(metrics)),
     )
     return int(count)

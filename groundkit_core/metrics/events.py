@@ -20,6 +20,10 @@ def warn(event: str, message: str, **fields: object) -> None:
     _emit(logging.WARNING, event, message, fields)
 
 
+def fail(message: str) -> None:
+    _emit(logging.ERROR, "error", message, {})
+
+
 def _emit(level: int, event: str, message: str, fields: dict[str, object]) -> None:
     run = {"run": run_id} if (run_id := current_run.get()) else {}
     log.log(level, "%s", message, extra={"event": event, "fields": run | fields})

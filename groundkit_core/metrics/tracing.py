@@ -1,4 +1,4 @@
-"""Sending a finished run to an OpenTelemetry collector. The providers are its own, so a host program's stay as they are."""
+"""Sending a finished run to an OpenTelemetry collector, through providers that no host program shares."""
 
 import os
 from collections import defaultdict

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from groundkit_core.collection.folder import Folder
-from groundkit_core.collection.manifest import AMONG, Manifest
+from groundkit_core.collection.manifest import AMONG, Manifest, Transaction
 from groundkit_core.errors import SettingsError
 from groundkit_core.metrics.alarms import Alarm, accept, read_alarms
+from groundkit_core.metrics.drift import METRICS
 
 Row = dict[str, Any]
 
@@ -36,6 +37,7 @@ class Metrics:
         if view not in VIEWS:
             raise SettingsError(f"A view is one of {', '.join(VIEWS)}.")
         with self._manifest.transaction() as manifest:
+            _require_known(manifest, sources)
             columns = manifest.column(f"DESCRIBE {view}")
             conditions: dict[str, object] = {"?": True}
             if sources and "source" in columns:
@@ -46,19 +48,33 @@ class Metrics:
             query = f"FROM {view} WHERE {' AND '.join(conditions)} ORDER BY {VIEWS[view]}"
             return manifest.records(query, *conditions.values())
 
-    def alarms(self, batch: str | None = None, sources: Sequence[str] = (), accepted: bool = False) -> list[Alarm]:
+    def alarms(
+        self, batch: str | None = None, sources: Sequence[str] = (), metrics: Sequence[str] = (), accepted: bool = False
+    ) -> list[Alarm]:
         """The open alarms, newest first, and with `accepted` the others too.
 
         With `batch`, those in which one of that batch's documents has the fault.
         """
         with self._manifest.transaction() as manifest:
-            return read_alarms(manifest, batch, sources, accepted)
+            _require_known(manifest, sources, metrics)
+            return read_alarms(manifest, batch, sources, metrics, accepted)
 
     def accept_alarms(self, sources: Sequence[str] = (), metrics: Sequence[str] = ()) -> int:
         """Close the open alarms, and take as much as they report for normal in their sources. Returns how many."""
         with self._manifest.transaction() as manifest:
+            _require_known(manifest, sources, metrics)
             return accept(manifest, sources, metrics)
 
     def query(self, sql: str) -> list[Row]:
         """Run one SELECT on the manifest. It waits for its turn, so it is safe beside a run."""
         return self._manifest.select(sql)
+
+
+def _require_known(manifest: Transaction, sources: Sequence[str], metrics: Sequence[str] = ()) -> None:
+    """A mistyped name would otherwise look like a clean bill of health."""
+    if sources and (unknown := set(sources) - set(manifest.column("SELECT source FROM listings"))):
+        raise SettingsError(
+            f"The collection has never listed a source named `{min(unknown)}`. `groundkit status` shows them."
+        )
+    if set(metrics) - set(METRICS):
+        raise SettingsError(f"A metric with alarms is one of {', '.join(METRICS)}.")

@@ -1,0 +1,61 @@
+"""`groundkit alarms`, and the alarms in a run's summary."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from groundkit_core.cli import options
+from groundkit_core.cli.output import counted, json_lines, note, say
+
+if TYPE_CHECKING:
+    from groundkit_core.metrics.alarms import Alarm
+
+_LISTED = 10
+_NEXT_STEP = "`groundkit explain PATH` tells why. If this is normal for the source, run `groundkit alarms --accept`."
+
+
+@click.command()
+@options.collection
+@click.option("--source", "sources", multiple=True, metavar="NAME", help="Only those of this source.")
+@click.option("--metric", "metrics", multiple=True, metavar="NAME", help="Only those of this metric.")
+@click.option("--accept", is_flag=True, help="Close them, and take as much for normal from now on.")
+@click.option("--strict", is_flag=True, help="Exit with 3 if any is open.")
+@options.as_json
+def alarms(
+    collection: Path | None,
+    sources: tuple[str, ...],
+    metrics: tuple[str, ...],
+    accept: bool,
+    strict: bool,
+    as_json: bool,
+) -> int:
+    """List the open alarms: sources whose new documents were worse than usual."""
+    from groundkit_core.metrics.views import Metrics
+
+    reader = Metrics(collection)
+    if accept:
+        count = reader.accept_alarms(sources, metrics)
+        json_lines([{"accepted": count}]) if as_json else say(f"Accepted {counted(count, 'alarm')}.")
+        return 0
+    found = reader.alarms(sources=sources, metrics=metrics)
+    if as_json:
+        json_lines(found)
+    else:
+        for alarm in found:
+            say(f"{alarm.raised:%Y-%m-%d %H:%M} UTC  {alarm.metric}", bold=True)
+            say(f"  {alarm.message}")
+        note(_NEXT_STEP if found else "No alarm is open.")
+    return options.NEEDS_ATTENTION if strict and found else 0
+
+
+def say_alarms(raised: Sequence["Alarm"]) -> None:
+    if not raised:
+        return
+    say()
+    for alarm in raised[:_LISTED]:
+        say(f"Alarm: {alarm.message}", bold=True)
+    if len(raised) > _LISTED:
+        say(f"... and {len(raised) - _LISTED:,} more. `groundkit alarms` lists them all.")
+    say(_NEXT_STEP)
