@@ -20,19 +20,25 @@ from metering import SETTLE_S, metered
 REPEATS = 5
 
 
+def copy_writable(folder: Path, copy: Path) -> None:
+    shutil.copytree(folder, copy, copy_function=shutil.copyfile)
+    for each in copy.glob("**/"):
+        each.chmod(0o755)
+
+
+def insert_sentence(docs: Path) -> None:
+    """In the middle of the longest Markdown file."""
+    file = max(docs.rglob("*.md"), key=lambda file: file.stat().st_size)
+    text = file.read_text(encoding="utf-8")
+    at = text.index(". ", len(text) // 2) + 2
+    file.write_text(f"{text[:at]}This sentence was added later. {text[at:]}", encoding="utf-8")
+
+
 def changes(docs: Path) -> Iterator[tuple[str, Callable[[], object]]]:
-    def files() -> list[Path]:
-        return [path for path in docs.rglob("*") if path.is_file()]
-
-    def insert_sentence(file: Path) -> None:
-        text = file.read_text(encoding="utf-8")
-        at = text.index(". ", len(text) // 2) + 2
-        file.write_text(f"{text[:at]}This sentence was added later. {text[at:]}", encoding="utf-8")
-
-    yield "every file touched", lambda: [file.touch() for file in files()]
+    yield "every file touched", lambda: [file.touch() for file in docs.rglob("*") if file.is_file()]
     yield "the folder renamed", lambda: (docs / "original").rename(docs / "renamed")
-    if texts := [file for file in files() if file.suffix in (".md", ".txt")]:
-        yield "a sentence inserted", lambda: insert_sentence(max(texts, key=lambda file: file.stat().st_size))
+    if any(docs.rglob("*.md")):
+        yield "a sentence inserted", lambda: insert_sentence(docs)
     yield "the folder copied", lambda: shutil.copytree(docs / "renamed", docs / "copy")
 
 
@@ -49,9 +55,7 @@ def main() -> None:
     with metered(arguments.meter) as meter, tempfile.TemporaryDirectory() as root:
         docs = Path(root, "docs")
         ingest = functools.partial(meter.ingest, docs, "-c", Path(root, "collection"))
-        shutil.copytree(arguments.folder, docs / "original", copy_function=shutil.copyfile)
-        for folder in (docs / "original").glob("**/"):
-            folder.chmod(0o755)
+        copy_writable(arguments.folder, docs / "original")
         time.sleep(SETTLE_S)
 
         print("| Work | Seconds | Peak MB | Parsed | Inputs billed | Characters billed |\n|---|---|---|---|---|---|")
