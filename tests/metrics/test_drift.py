@@ -1,12 +1,10 @@
-import pytest
+import subprocess
+import sys
 
 from groundkit_core import Indexer, Metrics
+from tests.metrics.receiving import broken
 from tests.printing import english, pdf, scan
 from tests.writing import json_lines, note, notes, prose, write
-
-
-def broken(count, prefix="bad"):
-    return {f"{prefix}-{number}.pdf": f"%PDF-1.4 {prefix} {number}".encode() for number in range(count)}
 
 
 def scans(count):
@@ -17,13 +15,7 @@ def metrics_of(alarms):
     return [alarm.metric for alarm in alarms]
 
 
-@pytest.fixture
-def clean(api, docs):
-    assert Indexer(ocr=False, workers=1).sync(write(docs, notes(40))).alarms == ()
-    return docs
-
-
-def test_bad_scans_raise_the_alarm_in_that_run_and_only_then(clean, groundkit):
+def test_bad_scans_raise_the_alarm_in_that_run_and_only_then(clean):
     write(clean, scans(3) | notes(1, "new-"))
     assert Indexer().plan().parsed == 4
     assert Metrics().alarms() == []
@@ -48,7 +40,8 @@ def test_bad_data_stays_abnormal_until_it_is_accepted(clean, groundkit):
     for prefix in "ab":
         (alarm,) = Indexer().sync(write(clean, broken(30, prefix) | notes(10, prefix))).alarms
         assert (alarm.metric, alarm.baseline, alarm.value) == ("quarantine_rate", 0, 0.75)
-    assert len(json_lines(groundkit("alarms", "--json").stdout)) == 2
+    assert len(json_lines(groundkit("alarms", "--json", "--strict", code=3).stdout)) == 2
+    assert "never listed a source named `dosc`" in groundkit("alarms", "--source", "dosc", code=2).stderr
     assert "Accepted 2 alarms" in groundkit("alarms", "--accept").stdout
     assert (len(Metrics().alarms()), len(Metrics().alarms(accepted=True))) == (0, 2)
     assert Indexer().sync(write(clean, broken(30, "c") | notes(10, "c"))).alarms == ()
@@ -107,3 +100,14 @@ def test_each_batch_answers_for_its_own_documents(clean):
     assert metrics_of(indexer.chunk(bad).alarms) == ["held_rate"]
     assert indexer.sync().alarms == ()
     assert (len(Metrics().alarms(bad)), Metrics().alarms(good)) == (3, [])
+
+
+def test_a_run_with_nothing_new_measures_nothing(clean):
+    script = """if True:
+        import sys
+        from groundkit_core import Indexer
+        from groundkit_core.metrics import drift
+        del drift.survey
+        assert Indexer().sync().unchanged == 40
+        assert not {"numpy", "scipy", "opentelemetry", "groundkit_core.metrics.webhook"} & set(sys.modules)"""
+    subprocess.run([sys.executable, "-c", script], check=True)
