@@ -14,7 +14,8 @@ from tests.servers import listens, program, serving
 from tests.writing import free_port
 
 BUCKET = "test"
-_PORTS = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+_PARTS = ("master", "volume", "filer", "s3")
+_PORTS = [f"{part}.port{kind}" for part in _PARTS for kind in ("", ".grpc")]
 
 
 def client(variables):
@@ -63,8 +64,12 @@ def s3():
             "s3.port.iceberg": 0,
         }
         command = [program("weed"), "server", *(f"-{name}={value}" for name, value in options.items())]
-        with serving(command, lambda: listens(ports["s3.port"]) and _stores(client(variables)), cwd=folder):
-            yield variables
+        try:
+            with serving(command, lambda: listens(ports["s3.port"]) and _stores(client(variables)), cwd=folder):
+                yield variables
+        finally:  # No option moves these, and a server that is killed leaves them.
+            for part in _PARTS:
+                Path(f"/tmp/seaweedfs-{part}-grpc-{ports[f'{part}.port.grpc']}.sock").unlink(missing_ok=True)
 
 
 def _stores(server):

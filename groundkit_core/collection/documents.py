@@ -35,6 +35,11 @@ class Document(NamedTuple):
     attributes: str | None = None
     amendments: str | None = None
 
+    @property
+    def file_digest(self) -> str:
+        """Of the real file: its own, or a part's outermost container's, which is that part's signature."""
+        return str(self.digest if self.member is None else self.signature)
+
 
 @dataclass(frozen=True, slots=True)
 class Work:

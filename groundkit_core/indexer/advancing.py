@@ -1,13 +1,17 @@
 """The skip gate. Only content that it lets through reaches a parser, the vision model, the chunker or the embedder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from groundkit_core.collection import amendments, batches, documents
-from groundkit_core.collection.documents import Work
+from groundkit_core.collection.documents import Document, Work
 from groundkit_core.collection.manifest import AMONG
+from groundkit_core.collection.originals import prune_spool, spool_of
 from groundkit_core.indexer.recording import rekey
 from groundkit_core.indexer.run import Run
 from groundkit_core.indexer.stages import Stage
+
+T = TypeVar("T")
 
 
 def advance(run: Run, sources: list[str], stages: Stage, batch: str | None = None) -> None:
@@ -27,13 +31,27 @@ def advance(run: Run, sources: list[str], stages: Stage, batch: str | None = Non
             Seeing(run, doubts).complete()
             rekey(run, batch)
     flow(run, _waiting(run, sources, batch), stages & ~Stage.VISION)
+    if spool_of(run.folder).path.exists():
+        with run.manifest.transaction() as manifest:
+            prune_spool(run.folder, manifest, run.settings)
 
 
 def flow(run: Run, works: Sequence[Work], stages: Stage) -> None:
     if works:
         from groundkit_core.indexer.flow import Flow
 
-        Flow(run, works, stages).complete()
+        parses = Stage.PARSE in stages
+        for group in at_hand(run, works, lambda work: work.document if parses and not work.parsed_file else None):
+            Flow(run, group, stages).complete()
+
+
+def at_hand(run: Run, items: Sequence[T], needed: Callable[[T], Document | None]) -> Iterable[Sequence[T]]:
+    """The items in groups, each of which comes when its `needed` documents can be read on this machine."""
+    if not any(source.is_remote for source in run.settings.sources.values()):
+        return [items]
+    from groundkit_core.indexer.fetching import in_turns
+
+    return in_turns(run, items, needed)
 
 
 def count_skipped(run: Run, sources: list[str]) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from groundkit_core.collection.manifest import AMONG, Transaction, utc_now
+from groundkit_core.collection.originals import prune_spool
 from groundkit_core.grouping import bounded
 from groundkit_core.indexer import publishing
 from groundkit_core.indexer.leftovers import adopt_leftovers
@@ -43,6 +44,7 @@ def collect_garbage(run: Run, keep_days: float) -> Collected:
         with run.manifest.transaction() as manifest:
             adopt_leftovers(run, manifest)
             dropped = _drop_unneeded(run, manifest, keep_days) + drop_orphans(run, manifest)
+            prune_spool(run.folder, manifest, run.settings, patient=run.folder.runs_under_way() != {run.id})
         merge_files(run, _MOST_WASTE)
         waiting = delete_files(run)
         publishing.compact(run)

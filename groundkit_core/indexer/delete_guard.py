@@ -12,7 +12,11 @@ ADVICE = "Nothing was removed. If that is meant, run again with --confirm-delete
 
 
 def check_losses(
-    root: Path, before: Mapping[str, Document], after: Mapping[str, Document], digests: Collection[str | None]
+    root: Path | str,
+    before: Mapping[str, Document],
+    after: Mapping[str, Document],
+    digests: Collection[str | None],
+    empty_folders: Collection[str],
 ) -> None:
     """Raise if too much is gone. Content that is still among `digests` has only moved."""
     held = [document for document in before.values() if document.digest]
@@ -23,13 +27,11 @@ def check_losses(
         return
     by_folder = Counter(folder for d in lost if d.member is None for folder in PurePosixPath(d.path).parents)
     for folder, count in by_folder.items():
-        if count > _FEW and _is_empty_folder(root / folder):
+        within = f"{folder}/" if folder.name else ""
+        if count > _FEW and within in empty_folders:
+            place = f"{root}/{within}".rstrip("/")
             raise MassDeleteError(
-                f"{root / folder} held {count} documents and is now empty, as an unmounted share would be. {ADVICE}"
+                f"{place} held {count} documents and is now empty, as an unmounted share would be. {ADVICE}"
             )
     if len(lost) > len(held) / 2:
         raise MassDeleteError(f"{len(lost)} of the {len(held)} documents in {root} are gone or excluded. {ADVICE}")
-
-
-def _is_empty_folder(path: Path) -> bool:
-    return path.is_dir() and all(entry.name.startswith(".") for entry in path.iterdir())

@@ -9,6 +9,7 @@ from groundkit_core.collection import documents, publication
 from groundkit_core.collection.documents import Document
 from groundkit_core.collection.forgotten import REASON, Forgotten
 from groundkit_core.collection.manifest import AMONG, Transaction, utc_now
+from groundkit_core.collection.originals import empty_spool, prune_spool
 from groundkit_core.errors import SetupError
 from groundkit_core.indexer import collecting, publishing
 from groundkit_core.indexer.leftovers import adopt_leftovers
@@ -51,6 +52,7 @@ def forget(run: Run, named: Sequence[tuple[str, str]]) -> Erasure:
             adopt_leftovers(run, manifest)
             _drop_rows(manifest)
             collecting.drop_orphans(run, manifest)
+            _clear_spool(run, manifest)
         collecting.merge_files(run, most_waste=0)
         if collecting.delete_files(run):
             _outlast_other_runs(run)
@@ -102,6 +104,13 @@ def _delete_uploads(run: Run, erased: Sequence[Document]) -> None:
     for document in erased:
         if run.settings.sources[document.source].path == run.folder.uploads and document.member is None:
             Path(run.origin(document).location).unlink(missing_ok=True)
+
+
+def _clear_spool(run: Run, manifest: Transaction) -> None:
+    """The archive that holds an erased part goes too, even if its other parts are waiting."""
+    holders = "SELECT signature FROM documents WHERE member IS NOT NULL AND reason = ?"
+    empty_spool(run.folder, set(manifest.column(f"{_ERASED} UNION {holders}", REASON)))
+    prune_spool(run.folder, manifest, run.settings, patient=False)
 
 
 def _outlast_other_runs(run: Run) -> None:

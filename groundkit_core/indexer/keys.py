@@ -1,7 +1,9 @@
 """The stages' fingerprints. Each hashes its input's fingerprint, its settings and its code version."""
 
 import hashlib
-from functools import cached_property
+import json
+from collections.abc import Callable
+from functools import cache, cached_property
 
 from groundkit_core import chunking
 from groundkit_core.collection import amendments
@@ -31,6 +33,8 @@ class Keys:
             self.model.identity,
         )
         self._standing = amendments.Standing()
+        self._parsing = cache(lambda format: _chained(parser_fingerprint(format, self._options)))
+        self._chunking = cache(lambda source, *ids: _chained(self._chunker, float(settings.hold_below_in(source)), ids))
 
     def refresh(self, manifest: Transaction) -> None:
         """Learn of the readings and decisions that chunk keys depend on."""
@@ -39,19 +43,19 @@ class Keys:
     def with_parse_key(self, document: Document) -> Document:
         if document.digest is None or document.format is None:
             return document
-        key = fingerprint(document.digest, parser_fingerprint(document.format, self._options))
+        key = self._parsing(document.format)(document.digest)
         return document if key == document.parse_key else document._replace(parse_key=key)
 
     def applied_to(self, document: Document) -> Document:
         document = self.with_parse_key(document)
         if document.digest is None or document.parse_key is None:
             return document
-        hold_below = self._settings.hold_below_in(document.source)
         ids = self._standing.decisions.get(document.digest, [])
         readings = self._standing.readings.get(document.parse_key)
         if readings and (vision_below := self._settings.vision_below_in(document.source)) is not None:
+            hold_below = self._settings.hold_below_in(document.source)
             ids = [*ids, *(id for id, doubt in readings if doubt.is_open(vision_below, hold_below))]
-        key = fingerprint(document.parse_key, self._chunker, float(hold_below), ids)
+        key = self._chunking(document.source, *ids)(document.parse_key)
         return (
             document
             if key == document.chunk_key
@@ -98,3 +102,9 @@ class Keys:
             return None
         secret = "\0".join(sorted(self._options.passwords)).encode(errors="replace")
         return hashlib.scrypt(secret, salt=self._folder.id.encode(), n=1 << 14, r=8, p=1, dklen=2).hex()
+
+
+def _chained(*rest: object) -> Callable[[str], str]:
+    """`fingerprint(key, *rest)` as a function of a key, at a quarter of the cost: every run keys every document."""
+    ending = json.dumps(rest)[1:]
+    return lambda key: hashlib.sha256(f'["{key}", {ending}'.encode()).hexdigest()[:32]

@@ -6,7 +6,9 @@ from typing import Any
 
 from groundkit_core.collection.folder import Folder, Sources
 from groundkit_core.errors import SettingsError, SetupError
-from groundkit_core.settings import Given, Settings, Source, absolute, overlay
+from groundkit_core.settings import Given, Settings, Source, overlay
+from groundkit_core.settings.sources import place_of
+from groundkit_core.sources.listing import Listing
 from groundkit_core.sources.naming import names_for
 
 
@@ -16,6 +18,7 @@ class Sourcing:
     def __init__(self, folder: Folder, given: Mapping[str, Any]) -> None:
         self._folder, self._given = folder, given
         self._added: Sources = {}
+        self._reached: set[Path | str] = set()
 
     @property
     def flags(self) -> dict[str, Any]:
@@ -30,8 +33,10 @@ class Sourcing:
         self, paths: Sequence[str | Path], name: str | None, patterns: Mapping[str, Any], known: Sources
     ) -> Sources:
         """The sources that these places would be among those `known`. Patterns that are None stay as they were."""
-        locations, places = list(map(absolute, paths)), {source.path for source in known.values()}
+        locations, places = list(map(place_of, paths)), {source.path for source in known.values()}
         for path, location in zip(paths, locations, strict=True):
+            if isinstance(location, str):
+                continue
             if not location.exists() and location not in places:
                 raise SetupError(f"{path} does not exist.")
             if location.resolve().is_relative_to(self._folder.path) and location != self._folder.uploads:
@@ -39,7 +44,12 @@ class Sourcing:
         given, sources = {key: value for key, value in patterns.items() if value is not None}, {}
         for chosen, location in zip([name] if name else names_for(locations, known), locations, strict=True):
             earlier = known[chosen].model_dump() if chosen in known else {}
-            sources[chosen] = Source.model_validate(earlier | given | {"path": location})
+            if earlier and known[chosen].scheme != Source(path=location).scheme:
+                del earlier["options"]
+            sources[chosen] = source = Source.model_validate(earlier | given | {"path": location})
+            if source.is_remote and location not in places and location not in self._reached:
+                _require_something(source)
+                self._reached.add(location)
         return sources
 
     def add(self, paths: Sequence[str | Path], name: str | None, patterns: Mapping[str, Any]) -> list[str]:
@@ -62,4 +72,13 @@ class Sourcing:
     def forget_missing(self, names: Sequence[str]) -> None:
         """After their documents have been removed on purpose."""
         sources = self.settings.sources
-        self.forget([name for name in names if name in sources and not sources[name].path.exists()])
+        self.forget([name for name in names if name in sources and sources[name].is_missing])
+
+
+def _require_something(source: Source) -> None:
+    """A mistyped prefix is not missing but empty, and must not be remembered either."""
+    from groundkit_core.sources.remote import Remote
+
+    with Remote(source) as remote:
+        if remote.listing() == Listing():
+            raise SetupError(f"There is nothing at {source.path}.")

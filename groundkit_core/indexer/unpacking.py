@@ -3,11 +3,13 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 
 from groundkit_core.collection import quarantine
 from groundkit_core.collection.documents import Document, Obstacle
 from groundkit_core.collection.manifest import AMONG
 from groundkit_core.errors import DocumentError, PassingError
+from groundkit_core.indexer.advancing import at_hand
 from groundkit_core.indexer.run import Run
 from groundkit_core.progress import Progress
 from groundkit_core.sources.content import unsupported_reason
@@ -23,18 +25,23 @@ def parts_of(run: Run, containers: Sequence[Document]) -> Iterator[tuple[Documen
         for key, member, *rest in manifest.rows(f"FROM parts WHERE key IN {AMONG}", wanted):
             known[key] += [] if member is None else [Part(member, *rest)]
     if new := {key: container for key, locked, container in keyed if key not in known and locked not in known}:
-        known |= _unpack(run, list(new.values()))
+        for group in at_hand(run, list(new.values()), lambda container: container):
+            known |= _unpack(run, group)
     for key, locked, container in keyed:
         parts = known.get(key, known.get(locked))
         yield container, None if parts is None else [_document(container, part) for part in parts]
 
 
 def _unpack(run: Run, containers: list[Document]) -> dict[str, list[Part]]:
-    origins = map(run.origin, containers)
-    futures = [run.pool.submit(list_parts, origin, run.settings.parse_options) for origin in origins]
+    futures: dict[Document, Future[list[Part]]] = {}
+    for container in containers:
+        try:
+            futures[container] = run.pool.submit(list_parts, run.origin(container), run.settings.parse_options)
+        except PassingError as fault:
+            run.faults.append(str(fault))
     unpacked: dict[str, list[Part]] = {}
     failures = []
-    for count, (container, future) in enumerate(zip(containers, futures, strict=True), 1):
+    for count, (container, future) in enumerate(futures.items(), 1):
         try:
             parts = future.result()
             unpacked[run.keys.unpacking(container, locked=any(part.lacks for part in parts))] = parts
@@ -52,7 +59,8 @@ def _unpack(run: Run, containers: list[Document]) -> dict[str, list[Part]]:
 
 
 def _document(container: Document, part: Part) -> Document:
-    document = Document(container.source, f"{container.path}!/{part.member}", container.file, part.member, part.size)
+    path = f"{container.path}!/{part.member}"
+    document = Document(container.source, path, container.file, part.member, part.size, container.digest)
     if part.problem:
         return document._replace(obstacle=Obstacle.REFUSED, reason=part.problem)
     if part.format is None:

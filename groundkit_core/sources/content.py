@@ -1,10 +1,13 @@
 """What a file holds: its format and digest, and when they may be taken on trust."""
 
+import errno
 import hashlib
 import os
+import stat
 import time
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from io import BufferedReader
+from pathlib import PurePosixPath
 
 from groundkit_core.errors import DocumentError, PassingError
 from groundkit_core.parsing import formats
@@ -17,6 +20,10 @@ class FileChangedError(PassingError):
     """The file no longer holds the bytes that were fingerprinted."""
 
 
+class WithheldError(PassingError):
+    """A store that works does not give this one object."""
+
+
 @dataclass(frozen=True, slots=True)
 class Content:
     """The input of the parse stage."""
@@ -25,17 +32,30 @@ class Content:
     format: str
 
 
-def identify(location: str, max_mb: int) -> Content | None:
+def identify(location: str, max_mb: int, name: str | None = None) -> Content | None:
     """Resolve the format and hash the bytes. None for an unsupported file, which is not read through."""
-    path = Path(location)
-    with path.open("rb") as file:
-        format = formats.resolve_format(path.name, file)
+    with open_regular(location) as file:
+        format = formats.resolve_format(name or os.path.basename(location), file)  # noqa: PTH119
         if format is None:
             return None
         if file.seek(0, os.SEEK_END) > max_mb << 20:
-            raise DocumentError(f"the file is larger than {max_mb} MB; split it, or raise `max_file_mb`")
+            raise too_large(max_mb)
         file.seek(0)
         return Content(hashlib.file_digest(file, "sha256").hexdigest(), format)
+
+
+def too_large(max_mb: int) -> DocumentError:
+    return DocumentError(f"the file is larger than {max_mb} MB; split it, or raise `max_file_mb`")
+
+
+def open_regular(location: str) -> BufferedReader:
+    """A pipe or a device that has taken a file's place since it was listed is refused, not waited for."""
+    unblocked = getattr(os, "O_NONBLOCK", 0)
+    file = open(location, "rb", opener=lambda path, flags: os.open(path, flags | unblocked))  # noqa: SIM115
+    if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+        file.close()
+        raise OSError(errno.EINVAL, "it is no longer a regular file")
+    return file
 
 
 def digest_of(data: bytes) -> str:
@@ -47,10 +67,10 @@ def signature(status: os.stat_result) -> str:
     return f"{formats.VERSION}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
-def is_fresh(status: os.stat_result) -> bool:
+def is_fresh(changed_ns: tuple[int, ...]) -> bool:
     """Whether the file changed so lately that it could change again and keep its signature."""
     now = time.time_ns()
-    return any(abs(now - moment) < _CLOCK_RESOLUTION_NS for moment in (status.st_mtime_ns, status.st_ctime_ns))
+    return any(abs(now - moment) < _CLOCK_RESOLUTION_NS for moment in changed_ns)
 
 
 def unsupported_reason(path: str) -> str:

@@ -5,10 +5,13 @@ import re
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from groundkit_core.errors import SettingsError, SetupError
 from groundkit_core.settings import absolute
+from groundkit_core.sources.content import signature
 
 COLLECTION_MARKER = "groundkit-collection.json"
 """A folder that holds this file is a collection, and is never a source of documents."""
@@ -26,14 +29,16 @@ class SourceUnavailableError(SetupError):
     """The source as a whole is missing or cannot be listed."""
 
 
-@dataclass(frozen=True, slots=True)
-class File:
+class File(NamedTuple):
     """A file that was found."""
 
     path: str
     """Within its source, with forward slashes. Bytes that are not UTF-8 are written as escapes."""
     location: str
-    stat: os.stat_result
+    """On this machine, or else within the source's URL."""
+    size: int
+    signature: str
+    changed_ns: tuple[int, ...]
 
 
 @dataclass(slots=True)
@@ -43,6 +48,26 @@ class Listing:
     files: list[File] = field(default_factory=list)
     passed_over: dict[str, str] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
+    empty_folders: set[str] = field(default_factory=set)
+    """Each ends with a slash, but for the top one."""
+
+    def enters(self, folder: str, names: Sequence[str]) -> bool:
+        """Take note of a folder that holds these names, and tell whether they may be documents."""
+        if all(name.startswith(".") for name in names):
+            self.empty_folders.add(folder)
+        return COLLECTION_MARKER not in names
+
+
+class Rules:
+    """What a listing leaves out, wherever the source is."""
+
+    def __init__(self, include: Sequence[str], exclude: Sequence[str]) -> None:
+        self.is_included: Callable[[str], bool] = matcher(include) if include else bool
+        self._is_excluded = matcher(exclude)
+
+    def skips(self, name: str, path: str) -> bool:
+        """A folder's path ends with a slash."""
+        return bool(_LITTER.fullmatch(name)) or self._is_excluded(path)
 
 
 def discover_files(root: str | Path, include: Sequence[str] = (), exclude: Sequence[str] = ()) -> Listing:
@@ -51,19 +76,18 @@ def discover_files(root: str | Path, include: Sequence[str] = (), exclude: Seque
     Patterns are gitignore's, in any letter case. Links to folders, and links that leave `root`, are not followed.
     """
     root = absolute(root)
-    listing = Listing()
-    is_included, is_excluded = matcher(include) if include else bool, matcher(exclude)
+    listing, rules = Listing(), Rules(include, exclude)
     try:
         if root.is_dir():
-            for path, entry in _walk(root, is_excluded, listing):
-                if is_included(path):
+            for path, entry in _walk(root, rules, listing):
+                if rules.is_included(path):
                     _take(path, entry.path, root.resolve() if entry.is_symlink() else None, listing)
         else:
             root.stat()
             _take(_printable(root.name), str(root), None, listing)
     except OSError as error:
         raise SourceUnavailableError(f"{root} cannot be read: {error.strerror}.") from None
-    listing.files.sort(key=lambda file: file.path)
+    listing.files.sort(key=itemgetter(0))
     return listing
 
 
@@ -84,7 +108,7 @@ def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
     return lambda path: any(map(spec.match_file, {path.casefold(), path.casefold().replace("!/", "/")}))
 
 
-def _walk(root: Path, is_excluded: Callable[[str], bool], listing: Listing) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def _walk(root: Path, rules: Rules, listing: Listing) -> Iterator[tuple[str, os.DirEntry[str]]]:
     folders = [("", str(root))]
     while folders:
         prefix, folder = folders.pop()
@@ -95,12 +119,12 @@ def _walk(root: Path, is_excluded: Callable[[str], bool], listing: Listing) -> I
                 raise
             listing.unreadable[prefix] = f"the folder cannot be listed: {error.strerror}"
             continue
-        if any(entry.name == COLLECTION_MARKER for entry in entries):
+        if not listing.enters(prefix, [entry.name for entry in entries]):
             continue
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
             path = prefix + _printable(entry.name) + "/" * is_folder
-            if _LITTER.fullmatch(entry.name) or is_excluded(path):
+            if rules.skips(entry.name, path):
                 continue
             if is_folder:
                 folders.append((path, entry.path))
@@ -121,7 +145,8 @@ def _take(path: str, location: str, link_within: Path | None, listing: Listing) 
             listing.unreadable[path] = f"the file cannot be read: {error.strerror}"
         return
     if stat.S_ISREG(status.st_mode):
-        listing.files.append(File(path, location, status))
+        changed_ns = status.st_mtime_ns, status.st_ctime_ns
+        listing.files.append(File(path, location, status.st_size, signature(status), changed_ns))
     elif stat.S_ISDIR(status.st_mode):
         listing.passed_over[path] = "a link to a folder is not followed"
     else:
@@ -129,4 +154,7 @@ def _take(path: str, location: str, link_within: Path | None, listing: Listing) 
 
 
 def _printable(name: str) -> str:
+    """No two names give the same text: one that only looks like an escape has its backslash escaped."""
+    if "\\" in name:
+        name = re.sub(r"\\(?=x[0-9a-f]{2})", r"\\x5c", name)
     return name if name.isascii() else os.fsencode(name).decode("utf-8", "backslashreplace")

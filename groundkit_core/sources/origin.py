@@ -14,12 +14,12 @@ from groundkit_core.parsing.document import ParsedDocument
 from groundkit_core.parsing.formats import CONTAINERS, resolve_format
 from groundkit_core.parsing.options import ParseOptions
 from groundkit_core.parsing.registry import parse_bytes
-from groundkit_core.sources.content import FileChangedError, digest_of, signature
+from groundkit_core.sources.content import FileChangedError, digest_of, open_regular, signature
 
 if TYPE_CHECKING:
     from groundkit_core.parsing.containers import Member
 
-_OF_THE_MACHINE = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.EROFS)
+OF_THE_MACHINE = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.EROFS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,7 @@ def read_origin(origin: Origin, options: ParseOptions) -> bytes:
     data: bytes | None
     try:
         if origin.member is None:
-            data = path.read_bytes()
+            data = _read(path)
         else:
             member = _members(path, signature(path.stat()), options).get(origin.member)
             if member and member.lacks:  # It was listed by a run that had the password.
@@ -79,12 +79,17 @@ def read_origin(origin: Origin, options: ParseOptions) -> bytes:
     return data
 
 
+def _read(path: Path) -> bytes:
+    with open_regular(str(path)) as file:
+        return file.read()
+
+
 @functools.lru_cache(maxsize=1)
 def _members(path: Path, signature: str, options: ParseOptions) -> dict[str, "Member"]:
     """Parts are parsed in path order, so keeping the last container spares unpacking it for each of them."""
     from groundkit_core.parsing.containers import unpack
 
-    data = path.read_bytes()
+    data = _read(path)
     format = resolve_format(path.name, BytesIO(data))
     with contextlib.suppress(DocumentError):  # It could be unpacked when it was listed, so it has changed.
         if format in CONTAINERS:
@@ -102,7 +107,7 @@ def blaming_the_document(format: str) -> Iterator[None]:
     except ImportError as error:
         raise SetupError(f"The {format} parser cannot be loaded; reinstall groundkit. {error}") from None
     except Exception as error:
-        if isinstance(error, OSError) and error.errno in _OF_THE_MACHINE:
+        if isinstance(error, OSError) and error.errno in OF_THE_MACHINE:
             raise SetupError(f"A parser ran out of a resource: {error}. Mend that, then run again.") from None
         raise DocumentError(
             f"the {format} parser failed on this file, which may be damaged; save or export it again "

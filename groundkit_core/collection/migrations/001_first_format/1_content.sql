@@ -16,7 +16,7 @@ CREATE TABLE documents (
     file TEXT NOT NULL,      -- the real file, or a part's outermost container; percent-encoded, within the source
     member TEXT,             -- a part's path within that file
     size BIGINT NOT NULL,
-    signature TEXT,          -- NULL: hash it again next time
+    signature TEXT,          -- NULL: hash it again next time. For a part, the digest of that file
     digest TEXT,
     format TEXT,
     obstacle TEXT,           -- why it has no content: unsupported, unreadable or refused
