@@ -16,7 +16,7 @@ from groundkit_core.cli.output import note
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one.")
 @click.option("--allow-host", "names", multiple=True, metavar="NAME", help="A name by which clients reach the server.")
 def serve(collection: Path | None, host: str, port: int, names: tuple[str, ...]) -> None:
-    """Serve the collection over HTTP: search, documents, status, syncs and uploads.
+    """Serve the inspector for a browser, and an HTTP API: search, documents, status, syncs and uploads.
 
     GROUNDKIT_TOKEN sets a token with full access, and `tokens` in groundkit.toml sets limited ones. Once there is a
     token, every request needs one.
@@ -25,7 +25,7 @@ def serve(collection: Path | None, host: str, port: int, names: tuple[str, ...])
 
     def announce(port: int, is_open: bool) -> None:
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        note(f"Serving at {url} (the API is described at {url}/docs). Ctrl-C stops it.")
+        note(f"Serving at {url} (open it in a browser; the API is described at {url}/docs). Ctrl-C stops it.")
         if is_open:
             note("No token is set, so every program on this machine may read and write.")
 

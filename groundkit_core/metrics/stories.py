@@ -92,7 +92,8 @@ class Stories:
         self._catalog, self._folder = Catalog(collection), Folder(collection)
         self._manifest = Manifest(self._folder)
 
-    def tell(self, source: str, path: str) -> Story:
+    def tell(self, source: str, path: str, chunks: bool = True) -> Story:
+        """Without `chunks` it reads only the manifest, which is far quicker for a long document."""
         from groundkit_core.collection.parquet import ParquetFiles
         from groundkit_core.collection.served import served_chunks
 
@@ -100,26 +101,26 @@ class Stories:
         with self._folder.running(self._folder.new_run_id()):
             with self._manifest.transaction() as manifest:
                 rows = manifest.rows(
-                    """SELECT d.digest, parse_key, seconds FROM documents d
+                    """SELECT d.digest, parse_key, chunk_key, seconds FROM documents d
                        LEFT JOIN parses ON key = parse_key WHERE source = ? AND path = ?""",
                     source,
                     path,
                 )
-                digest, parse_key, seconds = rows[0] if rows else (None,) * 3
+                digest, parse_key, chunk_key, seconds = rows[0] if rows else (None,) * 4
                 versions = _versions(manifest, source, path)
                 parts = (
                     _since_then(manifest, source, record),
                     _copies(manifest, source, path, digest),
                     _pages(manifest, parse_key, record),
                     _vision(manifest, parse_key),
-                    _reviews(manifest, digest),
+                    _reviews(manifest, digest, chunk_key),
                 )
-                served = publication.versions(manifest, document=(source, path))
+                served = publication.versions(manifest, document=(source, path)) if chunks else []
             frame = served_chunks(ParquetFiles(self._folder), served)
-        chunks = () if frame is None else tuple(map(passage_of, frame.iter_rows(named=True)))
+        passages = () if frame is None else tuple(map(passage_of, frame.iter_rows(named=True)))
         parser = PARSERS[record.format].module if record and record.format else None
         hold_below = self._folder.settings({}).hold_below_in(source)
-        return Story(source, path, record, parser, seconds, hold_below, versions, *parts, chunks)
+        return Story(source, path, record, parser, seconds, hold_below, versions, *parts, passages)
 
 
 def _versions(manifest: Transaction, source: str, path: str) -> tuple[Version, ...]:
@@ -173,8 +174,9 @@ def _copies(manifest: Transaction, source: str, path: str, digest: str | None) -
 
 def _pages(manifest: Transaction, parse_key: str | None, record: DocumentRecord | None) -> tuple[PageScores, ...]:
     rows = manifest.records("FROM pages WHERE key = ? ORDER BY number", parse_key)
+    held = set(record.held_pages if record else ())
     for row in rows:
-        row["held"] = bool(record and (row["number"] in record.held_pages or record.status == "held"))
+        row["held"] = row["number"] in held or bool(record and record.status == "held")
     return msgspec.convert(rows, tuple[PageScores, ...])
 
 
@@ -191,16 +193,18 @@ def _vision(manifest: Transaction, parse_key: str | None) -> tuple[VisionCall, .
     return tuple(VisionCall(*row) for row in rows)
 
 
-def _reviews(manifest: Transaction, digest: str | None) -> tuple[Review, ...]:
+def _reviews(manifest: Transaction, digest: str | None, chunk_key: str | None) -> tuple[Review, ...]:
     decided = manifest.rows(
         """SELECT item, kind, details, action, reviewer, decided FROM standing_decisions
            WHERE digest = ? ORDER BY decided""",
         digest,
     )
     waiting = manifest.rows(
-        """SELECT id, kind, page, cause, NULL, NULL, NULL FROM review_items
-           WHERE digest = ? AND action IS NULL AND cause != 'sample' ORDER BY page, id""",
+        """SELECT id, kind, page, cause, NULL, NULL, NULL
+           FROM findings ANTI JOIN (FROM standing_decisions WHERE digest = ?) USING (kind, mark)
+           WHERE key = ? AND cause != 'sample' ORDER BY page, id""",
         digest,
+        chunk_key,
     )
     reviews = [
         Review(item, kind, (subject := json.loads(details)["subject"])["page"], subject["cause"], *rest)

@@ -8,18 +8,16 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
 
-from groundkit_core.collection import amendments, documents, publication
+from groundkit_core.collection import publication
 from groundkit_core.collection.binding import stored_binding
 from groundkit_core.collection.documents import in_batch
 from groundkit_core.collection.folder import FORMAT_VERSION, Folder, write_whole
 from groundkit_core.collection.manifest import AMONG, Manifest, Transaction
 from groundkit_core.errors import SettingsError, SetupError
-from groundkit_core.gates.admission import admit
-from groundkit_core.gates.quality import Verdict, judge
-from groundkit_core.parsing.document import Page, ParsedDocument
+from groundkit_core.parsing.document import ParsedDocument
 from groundkit_core.retrieval import near_duplicates
 from groundkit_core.retrieval.passage import COLUMNS, Passage, passage_of
-from groundkit_core.settings import Settings, absolute
+from groundkit_core.settings import absolute
 from groundkit_core.sinks.currency import index_is_current
 
 if TYPE_CHECKING:
@@ -28,8 +26,8 @@ if TYPE_CHECKING:
     from groundkit_core.collection.parquet import ParquetFiles
 
 STATUSES = ("indexed", "partial", "stale", "held", "quarantined", "unsupported", "empty", "pending")
-_RECORDS = "SELECT * EXCLUDE (source, path), source AS source_name, path AS source FROM document_status"
-_HAS_LABEL = """(? OR list_has_any(labels, from_json(?, '["TEXT"]')))"""
+RECORDS = "SELECT * EXCLUDE (source, path), source AS source_name, path AS source FROM document_status"
+HAS_LABEL = """(? OR list_has_any(labels, from_json(?, '["TEXT"]')))"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,13 +66,6 @@ class Status:
     last_run: dict[str, Any] | None
 
 
-@dataclass(frozen=True, slots=True)
-class _Pages:
-    """The part of a stored document that the gate reads."""
-
-    pages: tuple[Page, ...]
-
-
 class Catalog:
     """Where a method takes `labels`, they limit it to the documents that carry one of them."""
 
@@ -98,11 +89,11 @@ class Catalog:
         member, parameters = in_batch(batch)
         with self._manifest.transaction() as manifest:
             rows = manifest.records(
-                f"""{_RECORDS} WHERE status IN {AMONG} AND {member} AND {_HAS_LABEL}
+                f"""{RECORDS} WHERE status IN {AMONG} AND {member} AND {HAS_LABEL}
                     ORDER BY source_name, path LIMIT ? OFFSET ?""",
                 list(statuses or STATUSES),
                 *parameters,
-                *_label_parameters(labels),
+                *label_parameters(labels),
                 limit,
                 offset,
             )
@@ -110,7 +101,7 @@ class Catalog:
 
     def document(self, source: str, path: str) -> DocumentRecord | None:
         with self._manifest.transaction() as manifest:
-            rows = manifest.records(f"{_RECORDS} WHERE source_name = ? AND path = ?", source, path)
+            rows = manifest.records(f"{RECORDS} WHERE source_name = ? AND path = ?", source, path)
         return msgspec.convert(rows[0], DocumentRecord) if rows else None
 
     def identify(self, name: str) -> tuple[str, str]:
@@ -139,10 +130,10 @@ class Catalog:
         return rows[0][0], rows[0][1]
 
     def status(self, labels: Sequence[str] | None = None) -> Status:
-        language, allowed = self._folder.settings({}).language, _label_parameters(labels)
+        language, allowed = self._folder.settings({}).language, label_parameters(labels)
         with self._manifest.transaction() as manifest:
             counts = manifest.rows(
-                f"SELECT source, status, count(*), sum(chunks) FROM document_status WHERE {_HAS_LABEL} GROUP BY ALL",
+                f"SELECT source, status, count(*), sum(chunks) FROM document_status WHERE {HAS_LABEL} GROUP BY ALL",
                 *allowed,
             )
             binding = stored_binding(manifest)
@@ -172,38 +163,6 @@ class Catalog:
                    FROM document_status s JOIN document_state USING (source, path)
                    WHERE status = 'quarantined' ORDER BY source_name, path"""
             )
-
-    def verdicts(self, batch: str, settings: Settings) -> Iterator[tuple[str, int, Verdict]]:
-        """For each parsed document of a batch: its path, its pages, and the gate's verdict after any amendments."""
-        with self._manifest.transaction() as manifest:
-            listed = documents.of_batch(manifest, batch)
-            files = manifest.rows(f"SELECT key, file FROM parses WHERE key IN {AMONG}", [d.parse_key for d in listed])
-            amended = amendments.load(manifest, listed)
-        stored = dict(self._files.read(files).iter_rows()) if files else {}
-        for document in sorted(listed, key=lambda document: document[:2]):
-            if (text := stored.get(document.parse_key)) is None:
-                continue
-            hold_below = settings.hold_below_in(document.source)
-            if document.amendments:
-                parsed = msgspec.json.decode(text, type=ParsedDocument)
-                verdict = admit(parsed, hold_below, str(document.digest), amended[document.amendments]).verdict
-                yield document.path, len(parsed.pages), verdict
-            else:
-                pages = msgspec.json.decode(text, type=_Pages).pages
-                yield document.path, len(pages), judge(pages, hold_below)
-
-    def chunks_of(self, batch: str, shown: int) -> tuple[int, int, list[dict[str, Any]]]:
-        """How many chunks and tokens a batch has, and the first few chunks, whether or not they are published."""
-        member, parameters = in_batch(batch)
-        with self._manifest.transaction() as manifest:
-            rows = manifest.rows(
-                f"""SELECT chunk_key, chunks_file, chunks, tokens FROM document_state
-                    WHERE chunks > 0 AND {member} ORDER BY source, path""",
-                *parameters,
-            )
-        columns = ("key", "header", "text", "tokens")
-        first = self._files.read([rows[0][:2]], columns).drop("key").head(shown).to_dicts() if rows else []
-        return sum(row[2] for row in rows), sum(row[3] for row in rows), first
 
     def parsed(self, source: str, path: str) -> ParsedDocument | None:
         """A document's current content as it was parsed, held pages included."""
@@ -259,14 +218,14 @@ class Catalog:
         return ParquetFiles(self._folder)
 
 
-def _label_parameters(labels: Sequence[str] | None) -> tuple[bool, list[str]]:
+def label_parameters(labels: Sequence[str] | None) -> tuple[bool, list[str]]:
     return labels is None, list(labels or ())
 
 
 def _near_duplicates(manifest: Transaction, allowed: tuple[bool, list[str]]) -> list[list[str]]:
     rows = manifest.rows(
         f"""SELECT source || ':' || path, sketch FROM document_status s JOIN document_state USING (source, path)
-            WHERE status IN ('indexed', 'partial') AND {_HAS_LABEL} ORDER BY source, path""",
+            WHERE status IN ('indexed', 'partial') AND {HAS_LABEL} ORDER BY source, path""",
         *allowed,
     )
     return [[rows[at][0] for at in group] for group in near_duplicates.groups([row[1] for row in rows])]

@@ -25,6 +25,10 @@ if TYPE_CHECKING:
     from groundkit_core.collection.parquet import ParquetFiles
 
 _ITEM = "id, kind, cause, source AS source_name, path AS source, page, score, reason, value, action"
+_WAITING = """(
+    FROM review_items QUALIFY cause != 'sample' OR row_number() OVER (PARTITION BY cause ORDER BY mark, id) <= ?
+) WHERE action IS NULL"""
+_ORDER = "value DESC, source_name, source, page, id"
 _DOCUMENTS_KEPT = 8
 
 
@@ -65,6 +69,18 @@ class Decided:
     decided: datetime
 
 
+@dataclass(frozen=True, slots=True)
+class Portion:
+    """Some of the items that match, and an account of all of them."""
+
+    items: list[Item]
+    causes: dict[str, int]
+    """How many would match for each cause."""
+    total: int
+    state: str
+    """Changes when another set of items matches."""
+
+
 class ReviewQueue:
     def __init__(self, collection: str | Path | None = None) -> None:
         self._folder = Folder(collection)
@@ -82,13 +98,28 @@ class ReviewQueue:
         """
         with self._manifest.transaction() as manifest:
             rows = manifest.records(
-                f"""SELECT {_ITEM} FROM (
-                        FROM review_items
-                        QUALIFY cause != 'sample' OR row_number() OVER (PARTITION BY cause ORDER BY mark, id) <= ?
-                    ) WHERE action IS NULL ORDER BY value DESC, source_name, path, page, id""",
+                f"FROM (SELECT {_ITEM} FROM {_WAITING}) ORDER BY {_ORDER}",
                 self._folder.settings({}).review_sample,
             )
         return selection.among(msgspec.convert(rows, list[Item]))
+
+    def portion(
+        self, source: str = "", cause: str = "", containing: str = "", limit: int | None = None, offset: int = 0
+    ) -> Portion:
+        """Of the backlog, in its order. `containing` is text in an item's path or reason, in any case."""
+        with self._manifest.transaction() as manifest:
+            manifest.rows(
+                f"""CREATE OR REPLACE TEMP TABLE matching AS SELECT {_ITEM} FROM {_WAITING}
+                    AND ? IN ('', source_name) AND contains(lower(path || ' ' || reason), lower(?))""",
+                self._folder.settings({}).review_sample,
+                source,
+                containing,
+            )
+            causes = dict(manifest.rows("SELECT cause, count(*) FROM matching GROUP BY ALL"))
+            chosen = "FROM matching WHERE ? IN ('', cause)"
+            ((total, state),) = manifest.rows(f"SELECT count(*), bit_xor(hash(id)) {chosen}", cause)
+            rows = manifest.records(f"{chosen} ORDER BY {_ORDER} LIMIT ? OFFSET ?", cause, limit, offset)
+        return Portion(msgspec.convert(rows, list[Item]), causes, total, str(state))
 
     def find(self, ids: Sequence[str]) -> list[Item]:
         """Items by id, decided or not, as long as their content is in the collection."""
@@ -147,7 +178,19 @@ class ReviewQueue:
             rows = manifest.rows(
                 "SELECT DISTINCT details, reviewer, decided FROM standing_decisions ORDER BY decided, details"
             )
-        return [Decided(msgspec.json.decode(details, type=Decision), *rest) for details, *rest in rows]
+        return [_decided(*row) for row in rows]
+
+    def latest_decisions(self, limit: int, offset: int = 0) -> tuple[list[Decided], int]:
+        """Some of those that stand, latest first, and the number of all."""
+        standing = "FROM decisions WHERE id IN (SELECT id FROM standing_decisions)"
+        with self._manifest.transaction() as manifest:
+            (total,) = manifest.column(f"SELECT count(*) {standing}")
+            rows = manifest.rows(
+                f"SELECT details, reviewer, decided {standing} ORDER BY decided DESC, id LIMIT ? OFFSET ?",
+                limit,
+                offset,
+            )
+        return [_decided(*row) for row in rows], total
 
     def _question(self, item: Item, subject: Subject, ids: list[str]) -> Case:
         hits = tuple(hit for id in ids if (hit := self._searcher.chunk(id)))
@@ -162,6 +205,10 @@ class ReviewQueue:
         from groundkit_core.collection.parquet import ParquetFiles
 
         return ParquetFiles(self._folder)
+
+
+def _decided(details: str, reviewer: str, when: datetime) -> Decided:
+    return Decided(msgspec.json.decode(details, type=Decision), reviewer, when)
 
 
 def _subject(item: Item, row: dict[str, Any], text: str, **more: Any) -> Subject:

@@ -16,9 +16,11 @@ from starlette.requests import ClientDisconnect
 
 from groundkit_core.collection.folder import Folder
 from groundkit_core.errors import GroundkitError
+from groundkit_core.retrieval.viewer import Viewer
 from groundkit_core.service import routes
 from groundkit_core.service.access import FULL_ACCESS, Keyring
 from groundkit_core.service.hosts import HostGuard, Hosts
+from groundkit_core.service.inspector.app import create_inspector
 from groundkit_core.service.messages import Search
 from groundkit_core.service.reader import Reader
 from groundkit_core.service.refusals import RefusalError, log
@@ -52,12 +54,13 @@ def serve(
 
 
 def create_app(folder: Folder, keyring: Keyring, hosts: Hosts) -> FastAPI:
-    reader, syncs = Reader(folder.path), Syncs(folder.path)
+    reader, syncs, viewer = Reader(folder.path), Syncs(folder.path), Viewer(folder.path)
     reader.search(FULL_ACCESS, Search(query="groundkit", mode="keyword"))  # Loads the index, and costs nothing.
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
+        await run_in_threadpool(viewer.close)
         await run_in_threadpool(syncs.stop)
 
     app = FastAPIOffline(
@@ -82,7 +85,8 @@ def create_app(folder: Folder, keyring: Keyring, hosts: Hosts) -> FastAPI:
     app.include_router(routes.reading(reader))
     app.include_router(routes.syncing(syncs))
     app.include_router(routes.uploading(Uploads(folder), syncs, folder.settings({}).max_upload_mb))
-    app.add_route("/", lambda request: RedirectResponse("docs"), include_in_schema=False)
+    app.mount("/inspector", create_inspector(folder, keyring, reader, syncs, viewer))
+    app.add_route("/", lambda request: RedirectResponse("inspector/"), include_in_schema=False)
     return app
 
 

@@ -3,7 +3,7 @@
 import threading
 import uuid
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from pathlib import Path
@@ -17,6 +17,8 @@ from groundkit_core.service.refusals import UNAVAILABLE, RefusalError, log
 
 _KEPT = 1000
 _PATIENCE_ON_STOP_S = 10
+
+Work = Callable[[Indexer], Summary]
 
 
 @dataclass(slots=True)
@@ -49,21 +51,27 @@ class Syncs:
     def __init__(self, collection: Path) -> None:
         self._collection = collection
         self._recent: deque[Sync] = deque(maxlen=_KEPT)
-        self._queued: dict[tuple[str, ...], Sync] = {}
-        self._threads: dict[tuple[str, ...], threading.Thread] = {}
+        self._queued: dict[Hashable, dict[Hashable, tuple[Sync, Work]]] = {}
+        self._threads: dict[Hashable, threading.Thread] = {}
+        self.last_ended: str | None = None
         self._lock, self._stopping = threading.Lock(), threading.Event()
 
     def start(self, sources: Sequence[str] = ()) -> Sync:
         """A sync that lists `sources`, or all, after this call. It never confirms deletes."""
         lane = tuple(sources)
+        return self.perform(lane, lambda indexer: indexer.sync(sources=lane), shared_as="sync")
+
+    def perform(self, lane: Hashable, work: Work, shared_as: str | None = None) -> Sync:
+        """Any work of the indexer, after that which is in its lane. Work that waits under one name is done once."""
         with self._lock:
-            if lane not in self._queued:
-                self._queued[lane] = Sync()
-                self._recent.append(self._queued[lane])
+            waiting, key = self._queued.setdefault(lane, {}), shared_as or object()
+            if key not in waiting:
+                waiting[key] = Sync(), work
+                self._recent.append(waiting[key][0])
             if lane not in self._threads:
                 self._threads[lane] = threading.Thread(target=self._drain, args=(lane,), name="groundkit-sync")
                 self._threads[lane].start()
-            return self._queued[lane]
+            return waiting[key][0]
 
     def get(self, id: str) -> Sync:
         with self._lock:
@@ -80,15 +88,16 @@ class Syncs:
         for thread in threads:
             thread.join(_PATIENCE_ON_STOP_S)
 
-    def _drain(self, lane: tuple[str, ...]) -> None:
+    def _drain(self, lane: Hashable) -> None:
         while True:
             with self._lock:
-                if (sync := self._queued.pop(lane, None)) is None:
+                if not (waiting := self._queued.get(lane)):
                     del self._threads[lane]
                     return
-            self._run(sync, lane)
+                sync, work = waiting.pop(next(iter(waiting)))
+            self._run(sync, work)
 
-    def _run(self, sync: Sync, sources: tuple[str, ...]) -> None:
+    def _run(self, sync: Sync, work: Work) -> None:
         def watch(progress: Progress) -> None:
             if self._stopping.is_set():
                 raise KeyboardInterrupt
@@ -96,7 +105,7 @@ class Syncs:
 
         sync.state = "running"
         try:
-            sync.summary = Indexer(self._collection, watcher=watch).sync(sources=sources)
+            sync.summary = work(Indexer(self._collection, watcher=watch))
             sync.error = "; ".join(sync.summary.faults) or None
         except KeyboardInterrupt:
             sync.error = "The server was stopped. The next sync goes on from there."
@@ -107,4 +116,5 @@ class Syncs:
             sync.error = UNAVAILABLE
         if sync.error:
             log.error("Sync %s did not finish: %s", sync.id, sync.error)
+        self.last_ended = sync.id
         sync.progress, sync.state = None, "failed" if sync.error else "finished"

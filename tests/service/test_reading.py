@@ -131,6 +131,6 @@ def test_host_and_origin_are_checked(server, admin):
 
 def test_the_api_page_needs_no_token_and_no_other_server(server):
     client = server.client()
-    assets = re.findall(r'(?:src|href)="([^"]+)"', client.get("/", follow_redirects=True).text)
+    assets = re.findall(r'(?:src|href)="([^"]+)"', client.get("/docs").text)
     assert len(assets) == 3
     assert all(asset.startswith("/static") and client.get(asset).is_success for asset in assets)
