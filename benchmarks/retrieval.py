@@ -35,7 +35,7 @@ from groundkit_core.parsing.document import FURNITURE, Element, Label, ParsedDoc
 from groundkit_core.retrieval import candidates, fusion, keyword_query
 from groundkit_core.retrieval.query import query_vector
 from groundkit_core.sinks.lance import LanceSink
-from groundkit_core.sinks.state import IndexState, write_state
+from groundkit_core.sinks.sink import Cursor
 
 RESULTS = 20
 RANKING: dict[str, list[tuple[object, str]]] = {
@@ -107,11 +107,11 @@ def index(folder: Folder, chunked: dict[tuple[str, str], Sequence[Chunk]], embed
     frame = pl.concat(rows(*document, chunks) for document, chunks in chunked.items() if chunks)
     texts = [chunk.enriched for chunks in chunked.values() for chunk in chunks]
     vectors = embedder.embed(texts) if embedder else np.ones((len(texts), 1), np.float32)
-    language = folder.remember({}).language
-    sink = LanceSink(folder, language)
-    sink.replace(frame["document"].unique(), frame.with_columns(vector=pl.Series(vectors)))
-    sink.maintain()
-    write_state(folder, IndexState(1, Binding("benchmark", vectors.shape[1]), language, tidy=True))
+    cursor = Cursor(1, "benchmark", "benchmark", vectors.shape[1])
+    sink = LanceSink(folder, Binding(cursor.model, cursor.dimensions), folder.remember({}).language)
+    sink.stage(cursor)
+    sink.replace("staged", frame["document"].unique().to_list(), frame.with_columns(vector=pl.Series(vectors)), cursor)
+    sink.switch()
 
 
 def documents(indexer: Indexer) -> Iterator[tuple[tuple[str, str], ParsedDocument]]:

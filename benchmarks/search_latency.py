@@ -22,10 +22,12 @@ from groundkit_core.embedding.binding import Binding
 from groundkit_core.fingerprint import fingerprint
 from groundkit_core.retrieval.filters import Filters
 from groundkit_core.retrieval.search import Searcher
-from groundkit_core.sinks.lance import TABLE, LanceSink, connect
-from groundkit_core.sinks.state import IndexState, read_state, write_state
+from groundkit_core.sinks.lance import LanceSink, live_table
+from groundkit_core.sinks.sink import Cursor
+from groundkit_core.sinks.state import read_state
 
 DIMENSIONS = 384
+BINDING = Binding("synthetic", DIMENSIONS)
 TOPICS = 2000
 VOCABULARY = 200_000
 CHUNKS_A_DOCUMENT = 50
@@ -111,26 +113,29 @@ def rows(world: World, start: int, count: int) -> pl.DataFrame:
     )
 
 
+def cursor(revision: int) -> Cursor:
+    return Cursor(revision, "synthetic", BINDING.model, DIMENSIONS)
+
+
 def build(folder: Folder, chunks: int) -> None:
-    """The sink's cursor holds the number of chunks, and is written last."""
-    state = IndexState(chunks, Binding("synthetic", DIMENSIONS), "english", tidy=True)
-    if read_state(folder) == state:
-        return
-    if (found := read_state(folder)) and found.binding != state.binding:
+    """The sink's cursor holds the number of chunks."""
+    state = read_state(folder)
+    if state and state.binding != BINDING:
         raise SystemExit(f"{folder.path} holds a real collection; name another folder.")
+    if state and state.revision == chunks:
+        return
     folder.remember({})
-    world, sink = World(), LanceSink(folder, state.language)
-    sink.clear()
+    world, sink = World(), LanceSink(folder, BINDING, "english")
+    sink.stage(cursor(0))
     for start in range(0, chunks, CHUNKS_A_WRITE):
         made = rows(world, start, min(CHUNKS_A_WRITE, chunks - start))
-        sink.replace(made["document"].unique(), made)
-    sink.maintain()
-    write_state(folder, state)
+        sink.replace("staged", made["document"].unique().to_list(), made, cursor(start + len(made)))
+    sink.switch()
 
 
 def questions(folder: Folder, count: int) -> Iterator[tuple[str, Vectors]]:
     """Each is about one chunk: 4 to 20 of its words, and a vector at a cosine of about 0.65, as real questions have."""
-    world, table = World(), connect(folder).open_table(TABLE)
+    world, table = World(), live_table(folder)
     chosen = world.draw.choice(table.count_rows(), count, replace=False)
     for row in table.take_offsets(chosen.tolist()).select(["text", "vector"]).to_list():
         words = world.draw.choice(row["text"].split(), world.draw.integers(4, 21))
@@ -140,7 +145,7 @@ def questions(folder: Folder, count: int) -> Iterator[tuple[str, Vectors]]:
 def recall(folder: Folder, searcher: Searcher, vectors: Vectors) -> float:
     """The share of the exact top ten that a dense search returns."""
     scores, ids = [], []
-    for batch in connect(folder).open_table(TABLE).search().select(["id", "vector"]).limit(None).to_batches():
+    for batch in live_table(folder).search().select(["id", "vector"]).limit(None).to_batches():
         scores.append(vectors @ batch["vector"].flatten().to_numpy().reshape(-1, DIMENSIONS).T)
         ids += batch["id"].to_pylist()
     kept = 0

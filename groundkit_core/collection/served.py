@@ -9,12 +9,14 @@ import polars as pl
 from groundkit_core.chunking.chunk import chunk_ids
 from groundkit_core.collection import claims
 from groundkit_core.collection.manifest import Manifest
-from groundkit_core.collection.parquet import ParquetFiles
+from groundkit_core.collection.parquet import CHUNK_COLUMNS, ParquetFiles
 from groundkit_core.collection.publication import Version
+from groundkit_core.errors import SetupError
 from groundkit_core.fingerprint import fingerprint
 from groundkit_core.grouping import bounded
 
-_CHUNKS_AT_ONCE = 8000
+_CHUNKS_AT_ONCE = 4000
+_VECTOR_BYTES_AT_ONCE = 12 << 20
 _DOCUMENTS_AT_ONCE = 2000
 _DOCUMENT_COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("key", "document", "source_name", "source", "title", "date", "metadata"), pl.String),
@@ -22,13 +24,18 @@ _DOCUMENT_COLUMNS: dict[str, Any] = {
 }
 
 
+class MissingVectorsError(SetupError):
+    """The files are damaged, or these versions have been replaced and collected since they were listed."""
+
+
 def document_id(source: str, path: str) -> str:
     return fingerprint(source, path)
 
 
-def in_groups(versions: Iterable[Version]) -> Iterator[list[Version]]:
+def in_groups(versions: Iterable[Version], dimensions: int = 1536) -> Iterator[list[Version]]:
     """Groups whose chunks and vectors fit in memory together. A document is never divided."""
-    return bounded(versions, lambda version: version.chunks, _CHUNKS_AT_ONCE, _DOCUMENTS_AT_ONCE)
+    most = min(_CHUNKS_AT_ONCE, _VECTOR_BYTES_AT_ONCE // (4 * dimensions))
+    return bounded(versions, lambda version: version.chunks, most, _DOCUMENTS_AT_ONCE)
 
 
 def served_chunks(files: ParquetFiles, versions: Sequence[Version]) -> pl.DataFrame | None:
@@ -45,10 +52,18 @@ def served_chunks(files: ParquetFiles, versions: Sequence[Version]) -> pl.DataFr
 
 
 def with_vectors(rows: pl.DataFrame, files: ParquetFiles, manifest: Manifest) -> pl.DataFrame:
+    keys = rows["vector_key"].unique().to_list()
     with manifest.transaction() as transaction:
-        located = claims.vector_files(transaction, rows["vector_key"].unique().to_list())
-    vectors = files.read(located.items())
+        located = claims.vector_files(transaction, keys)
+    if len(located) < len(keys) or len(vectors := files.read(located.items())) < len(keys):
+        raise MissingVectorsError("Some chunks that are served have no vector; run `groundkit verify --repair`.")
     return rows.join(vectors, how="left", left_on="vector_key", right_on="key", maintain_order="left")
+
+
+def no_rows(dimensions: int) -> pl.DataFrame:
+    """With the columns of served chunks and their vectors."""
+    columns = _DOCUMENT_COLUMNS | CHUNK_COLUMNS | {"id": pl.String, "vector": pl.Array(pl.Float32, dimensions)}
+    return pl.DataFrame(schema=columns).drop("key")
 
 
 def _describe(version: Version) -> tuple[object, ...]:

@@ -9,7 +9,7 @@ from groundkit_core.retrieval.fusion import rank
 from groundkit_core.retrieval.keyword_query import keyword_query
 from groundkit_core.retrieval.passage import COLUMNS, Copy, Hit, Passage, hit_of, passage_of
 from groundkit_core.sinks.keywords import Analyser
-from groundkit_core.sinks.lance import TABLE, one_of
+from groundkit_core.sinks.lance import one_of
 
 if TYPE_CHECKING:
     from groundkit_core.embedding.embedder import Vectors
@@ -25,13 +25,6 @@ Row = dict[str, Any]
 class Snapshot:
     def __init__(self, table: Any, filters: Filters, language: str) -> None:
         self._table, self._allowed, self._analyser = table, filters.sql, Analyser(language)
-
-    @classmethod
-    def latest(cls, database: Any, filters: Filters, language: str) -> "Snapshot | None":
-        try:
-            return cls(database.open_table(TABLE), filters, language)
-        except ValueError:  # Nothing has been indexed.
-            return None
 
     def search(self, words: str | None, vector: "Vectors | None", k: int, neighbours: int) -> list[Hit]:
         query = keyword_query(words, self._analyser) if words else None

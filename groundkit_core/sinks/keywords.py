@@ -69,7 +69,8 @@ def parts(word: str) -> list[str]:
 
 def keyword_columns(rows: pl.DataFrame) -> dict[str, pl.Expr]:
     """The text of each field. Only a document's first chunk has its name, so that long documents count no more."""
-    names = pl.col("source").replace_strict({path: _name(path) for path in rows["source"].unique()})
+    paths = {path: _name(path) for path in rows["source"].unique()}
+    names = pl.col("source").replace_strict(paths, return_dtype=pl.String)
     fields = {
         TEXT: pl.concat_str("source", "header", "text", separator="\n"),
         NAME: pl.when(pl.col("ordinal") == 0).then(names),

@@ -1,7 +1,11 @@
-"""Writing the embedded LanceDB index: one table with the vectors and the full text."""
+"""Writing the embedded LanceDB index: one table with the vectors and the full text. The state names that table."""
 
+import contextlib
 import json
-from collections.abc import Iterable
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -11,11 +15,15 @@ import pyarrow as pa
 from lancedb.index import BTree, IvfRq, LabelList
 
 from groundkit_core.collection.folder import Folder
+from groundkit_core.collection.served import no_rows
+from groundkit_core.embedding.binding import Binding
+from groundkit_core.errors import SetupError
 from groundkit_core.fingerprint import fingerprint
 from groundkit_core.sinks.keywords import FIELDS, Analyser, keyword_columns
-from groundkit_core.sinks.state import index_folder, tag
+from groundkit_core.sinks.records import COMPARED, Record, records
+from groundkit_core.sinks.sink import Cursor, Slot
+from groundkit_core.sinks.state import IndexState, index_folder, read_state, state_file, tag, write_json
 
-TABLE = "chunks"
 APPROXIMATE_FROM = 100_000
 """Chunks. Below this, comparing a query with every vector is quick enough."""
 PARTITIONS = 256
@@ -23,12 +31,21 @@ _RETRAIN_AT_GROWTH = 3
 _VECTOR_INDEX = "vectors_of_"
 """Its name ends in the number of chunks that it was trained on."""
 _UNINDEXED_ROWS = 500
-_FRAGMENTS = 32
-_READERS_FINISH_WITHIN = timedelta(minutes=2)
+_VERSIONS = 16
+_FRAGMENT_BYTES = 32 << 20
+"""Of vectors. A fragment of this size is not written again, which bounds the memory and the time of merging."""
+_A_MOMENT = timedelta(milliseconds=1)
+"""LanceDB warns of zero."""
+_WRITERS_CACHE_BYTES = 16 << 20
 
 
-def connect(folder: Folder) -> Any:
-    return lancedb.connect(index_folder(folder))
+def connect(folder: Folder, **options: Any) -> Any:
+    return lancedb.connect(index_folder(folder), **options)
+
+
+def live_table(folder: Folder) -> Any:
+    """None until something has been indexed."""
+    return connect(folder).open_table(state.table) if (state := read_state(folder)) else None
 
 
 def one_of(column: str, hashes: Iterable[str]) -> str:
@@ -36,61 +53,114 @@ def one_of(column: str, hashes: Iterable[str]) -> str:
     return f"{column} IN ({', '.join(map(repr, hashes))})"
 
 
+@contextlib.contextmanager
+def plain_errors(folder: Folder) -> Iterator[None]:
+    """LanceDB has no error types of its own."""
+    try:
+        yield
+    except (RuntimeError, ValueError, OSError) as error:
+        if not any(word in str(error).lower() for word in ("lance", "table 'chunks_")):
+            raise
+        raise SetupError(
+            f"{index_folder(folder)} cannot be used. Free some disk space or, if it is damaged, run "
+            f"`groundkit verify --repair`. LanceDB says: {error}"
+        ) from None
+
+
 class LanceSink:
-    """The caller holds the collection's index lock."""
+    """The caller holds the collection's index lock. A cursor moves just after its rows have been committed."""
 
-    def __init__(self, folder: Folder, language: str) -> None:
-        self._database, self._language = connect(folder), language
-        self._table = self._database.open_table(TABLE) if TABLE in self._database.list_tables().tables else None
+    def __init__(self, folder: Folder, binding: Binding, language: str) -> None:
+        """`binding` and `language` are those of the edition that is written."""
+        self._folder, self._binding, self._language = folder, binding, language
+        self._database = connect(folder, session=lancedb.Session(_WRITERS_CACHE_BYTES, _WRITERS_CACHE_BYTES))
 
-    def replace(self, documents: Iterable[str], rows: pl.DataFrame | None) -> None:
-        """In one commit, make `rows` all that these documents have. Doing it twice changes nothing."""
+    def cursor(self, slot: Slot) -> Cursor | None:
+        state = read_state(self._folder, slot)
+        if not (state and (index_folder(self._folder) / f"{state.table}.lance").exists()):
+            return None
+        return Cursor(state.revision, state.edition, state.binding.model, state.binding.dimensions)
+
+    def stage(self, cursor: Cursor) -> None:
+        self._drop_all_but_live()
+        name = f"chunks_{uuid.uuid4().hex[:12]}"
+        self._database.create_table(name, schema=_as_arrow(no_rows(cursor.dimensions)).schema)
+        state = IndexState(name, cursor.edition, cursor.revision, self._binding, self._language, tidy=False)
+        write_json(state_file(self._folder, "staged"), state)
+
+    def replace(self, slot: Slot, documents: Sequence[str], rows: pl.DataFrame | None, cursor: Cursor) -> None:
+        state, table = self._open(slot)
         among = one_of("document", documents)
         if rows is None:
-            if self._table is not None:
-                self._table.delete(among)
-            return
-        data = _as_arrow(rows)
-        if self._table is None:
-            self._table = self._database.create_table(TABLE, schema=data.schema)
-        if len(self._table.list_indices()) < len(FIELDS):
-            self.index_keywords()
-        if self._table.count_rows(among):
-            merge = self._table.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
-            merge.when_not_matched_by_source_delete(among).execute(data)
+            table.delete(among)
+        elif table.count_rows(among):
+            merge = table.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
+            merge.when_not_matched_by_source_delete(among).execute(_as_arrow(rows))
         else:
-            self._table.add(data)
+            table.add(_as_arrow(rows))
+        moved = replace(state, revision=cursor.revision, binding=self._binding, tidy=False)
+        write_json(state_file(self._folder, slot), moved)
 
-    def clear(self) -> None:
-        if self._table is not None:
-            self._database.drop_table(TABLE)
-            self._table = None
+    def switch(self) -> None:
+        _, table = self._open("staged")
+        self._optimize(table)
+        for field in FIELDS:
+            table.create_index(field, config=Analyser(self._language).index, replace=True)
+        _index_for_size(table)
+        state_file(self._folder, "staged").replace(state_file(self._folder))
+        self._drop_all_but_live()
 
-    def index_keywords(self) -> None:
-        if self._table is not None:
-            for field in FIELDS:
-                self._table.create_index(field, config=Analyser(self._language).index, replace=True)
+    def maintain(self, thorough: bool) -> None:
+        """Brings the indices up to date once that is worth it. Rows outside them are still found, more slowly."""
+        self._drop_all_but_live()
+        state, table = self._open("live")
+        unindexed = max((index.num_unindexed_rows for index in table.list_indices()), default=0)
+        if thorough or unindexed > _UNINDEXED_ROWS or len(table.list_versions()) > _VERSIONS:
+            self._optimize(table, materialize_deletions_threshold=0.0 if thorough else 0.1)
+        _index_for_size(table)
+        write_json(state_file(self._folder), replace(state, tidy=True))
 
-    def maintain(self) -> None:
-        """Bring the indices up to date once that is worth it. Rows outside them are still found, more slowly."""
-        if self._table is None:
-            return
-        rows, indices = self._table.count_rows(), self._table.list_indices()
-        fragments = self._table.stats()["fragment_stats"]["num_small_fragments"]
-        if max((index.num_unindexed_rows for index in indices), default=0) > _UNINDEXED_ROWS or fragments > _FRAGMENTS:
-            self._table.optimize(cleanup_older_than=_READERS_FINISH_WITHIN)
-        trained = {i.name: int(i.name.removeprefix(_VECTOR_INDEX)) for i in indices if "vector" in i.columns}
-        if rows >= max([APPROXIMATE_FROM, *(_RETRAIN_AT_GROWTH * size for size in trained.values())]):
-            _index_for_size(self._table, rows, outgrown=trained)
+    def scan(self) -> Iterator[Record]:
+        """In parts, because a stream would read ahead of a slow caller without bound."""
+        _, table = self._open("live")
+        total, step = table.count_rows(), self._fragment_rows // 4
+        for start in range(0, total, step):
+            part = table.take_offsets(list(range(start, min(start + step, total)))).select([*COMPARED, "vector"])
+            yield from records(pl.DataFrame(part.to_arrow()))
+
+    @property
+    def _fragment_rows(self) -> int:
+        return _FRAGMENT_BYTES // (4 * max(self._binding.dimensions, 256))
+
+    def _open(self, slot: Slot) -> tuple[IndexState, Any]:
+        if not (state := read_state(self._folder, slot)):
+            raise SetupError(f"{index_folder(self._folder)} was deleted while it was being written. Run again.")
+        return state, self._database.open_table(state.table)
+
+    def _optimize(self, table: Any, **options: float) -> None:
+        """No old version is kept: a search that loses its version under it starts again."""
+        options |= {"target_rows_per_fragment": self._fragment_rows, "num_threads": 1, "batch_size": 1024}
+        table.optimize(cleanup_older_than=_A_MOMENT, delete_unverified=True, compaction_options=options)
+
+    def _drop_all_but_live(self) -> None:
+        state_file(self._folder, "staged").unlink(missing_ok=True)
+        state = read_state(self._folder)
+        for table in index_folder(self._folder).glob("*.lance"):
+            if not (state and table.stem == state.table):
+                shutil.rmtree(table)
 
 
-def _index_for_size(table: Any, rows: int, outgrown: Iterable[str]) -> None:
+def _index_for_size(table: Any) -> None:
+    rows = table.count_rows()
+    trained = {i.name: int(i.name.removeprefix(_VECTOR_INDEX)) for i in table.list_indices() if "vector" in i.columns}
+    if rows < max([APPROXIMATE_FROM, *(_RETRAIN_AT_GROWTH * size for size in trained.values())]):
+        return
     for column in ("id", "document", "body"):
         table.create_index(column, config=BTree())
     table.create_index("tags", config=LabelList())
     config = IvfRq(distance_type="dot", num_partitions=PARTITIONS)
     table.create_index("vector", config=config, name=f"{_VECTOR_INDEX}{rows}")
-    for name in outgrown:
+    for name in trained:
         table.drop_index(name)
 
 
@@ -99,8 +169,8 @@ def _as_arrow(rows: pl.DataFrame) -> pa.Table:
     tags = {document: _tags(*attributes) for document, *attributes in documents.iter_rows()}
     rows = rows.drop("vector_key").with_columns(
         **keyword_columns(rows),
-        tags=pl.col("document").replace_strict(tags, return_dtype=pl.List(pl.String)),
-        body=pl.Series([fingerprint(text) for text in rows["text"]]),
+        tags=pl.Series([tags[document] for document in rows["document"]], dtype=pl.List(pl.String)),
+        body=pl.Series([fingerprint(text) for text in rows["text"]], dtype=pl.String),
     )
     return rows.to_arrow(compat_level=pl.CompatLevel.oldest())
 

@@ -3,16 +3,22 @@ a plain file, so that neither a search nor a run with nothing to do has to open 
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from groundkit_core.collection.folder import Folder, write_whole
 from groundkit_core.embedding.binding import Binding
 from groundkit_core.fingerprint import fingerprint
+from groundkit_core.sinks.sink import Slot
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
 class IndexState:
+    table: str
+    edition: str
     revision: int
     binding: Binding
     language: str
@@ -24,21 +30,24 @@ def index_folder(folder: Folder) -> Path:
     return folder.path / "index"
 
 
-def read_state(folder: Folder) -> IndexState | None:
+def state_file(folder: Folder, slot: Slot = "live") -> Path:
+    return index_folder(folder) / ("state.json" if slot == "live" else "staged.json")
+
+
+def read_state(folder: Folder, slot: Slot = "live") -> IndexState | None:
     """None until something has been indexed."""
+    return read_json(state_file(folder, slot), IndexState)
+
+
+def read_json(file: Path, kind: type[T]) -> T | None:
     try:
-        return msgspec.json.decode((index_folder(folder) / "state.json").read_bytes(), type=IndexState)
+        return msgspec.json.decode(file.read_bytes(), type=kind)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
 
 
-def write_state(folder: Folder, state: IndexState) -> None:
-    write_whole(index_folder(folder) / "state.json", lambda file: file.write(msgspec.json.encode(state)))
-
-
-def forget_state(folder: Folder) -> None:
-    """Searches find nothing until the index has been built again."""
-    (index_folder(folder) / "state.json").unlink(missing_ok=True)
+def write_json(file: Path, value: object) -> None:
+    write_whole(file, lambda opened: opened.write(msgspec.json.encode(value)))
 
 
 def tag(kind: str, *values: str) -> str:

@@ -22,8 +22,8 @@ def found(words, collection=None):
 def exported(collection=None):
     """After checking that the index holds exactly the same chunks."""
     passages = list(Catalog(collection).export())
-    database = lance.connect(Folder(collection))
-    rows = database.open_table(lance.TABLE).to_arrow().to_pylist() if database.list_tables().tables else []
+    table = lance.live_table(Folder(collection))
+    rows = [] if table is None else table.to_arrow().to_pylist()
     assert sorted((row["id"], row["ordinal"], row["header"], row["text"]) for row in rows) == sorted(
         (passage.id, passage.ordinal, passage.header, passage.text) for passage in passages
     )

@@ -18,7 +18,7 @@ def folder(workdir, monkeypatch):
 
 
 def indices(folder):
-    return {index.name: index for index in lance.connect(folder).open_table(lance.TABLE).list_indices()}
+    return {index.name: index for index in lance.live_table(folder).list_indices()}
 
 
 def test_the_approximate_index_finds_the_nearest_and_all_that_a_narrow_filter_admits(folder):
@@ -31,10 +31,10 @@ def test_the_approximate_index_finds_the_nearest_and_all_that_a_narrow_filter_ad
 
 
 def test_new_chunks_are_indexed_and_growth_retrains(folder):
-    sink, world = lance.LanceSink(folder, "english"), search_latency.World()
+    sink, world = lance.LanceSink(folder, search_latency.BINDING, "english"), search_latency.World()
     for start, count, name in ((1000, 600, "vectors_of_1000"), (2000, 2000, "vectors_of_3600")):
         rows = search_latency.rows(world, start, count)
-        sink.replace(rows["document"].unique(), rows)
-        sink.maintain()
+        sink.replace("live", rows["document"].unique().to_list(), rows, search_latency.cursor(start + count))
+        sink.maintain(thorough=False)
         assert [found for found in indices(folder) if found.startswith("vectors")] == [name]
         assert not any(index.num_unindexed_rows for index in indices(folder).values())
