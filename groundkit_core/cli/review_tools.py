@@ -56,7 +56,7 @@ def pull(tool: str | None, collection: Path | None) -> int:
             note(f"Left out {counted(pulled.overruled, 'answer')} that a later decision overrules.")
         for problem in pulled.problems:
             note(f"Not recorded: {problem}")
-    return max(apply(collection) if any(pulled and pulled.decisions for pulled in results) else 0, int(None in results))
+    return max(apply(collection) if any(results) else 0, int(None in results))
 
 
 def _with_each(tool: str | None, collection: Path | None, work: Callable[[str], T]) -> Iterator[T | None]:

@@ -52,29 +52,28 @@ class Pulled:
 
 def push(collection: str | Path | None, tool: str, selection: Selection = EVERYTHING) -> Pushed:
     """Send what the tool lacks of the queue, and withdraw what needs no answer, whatever the selection."""
-    with _exchange(collection, tool) as exchange:
+    with _exchange(collection, tool, answered=False) as exchange:
         return exchange.push(selection)
 
 
 def pull(collection: str | Path | None, tool: str) -> Pulled:
     """Store new answers as decisions. `Indexer.apply_decisions` or any sync gives them effect."""
-    with _exchange(collection, tool) as exchange:
+    with _exchange(collection, tool, answered=True) as exchange:
         return exchange.pull()
 
 
 @contextlib.contextmanager
-def _exchange(collection: str | Path | None, name: str) -> Iterator["_Exchange"]:
+def _exchange(collection: str | Path | None, name: str, answered: bool) -> Iterator["_Exchange"]:
     folder = Folder(collection)
     folder.require()
     with Server(name).connect(folder.settings({}), folder.id) as tool, folder.lock(f"review-{name}"):
-        yield _Exchange(folder, name, tool)
+        yield _Exchange(folder, name, tool, tool.entries(answered))
 
 
 class _Exchange:
-    def __init__(self, folder: Folder, name: str, tool: Tool) -> None:
-        self._folder, self._name, self._tool = folder, name, tool
+    def __init__(self, folder: Folder, name: str, tool: Tool, entries: Sequence[Entry]) -> None:
+        self._folder, self._name, self._tool, self._entries = folder, name, tool, entries
         self._manifest, self._settings = Manifest(folder), folder.settings({})
-        self._entries = tool.entries()
         with self._manifest.transaction() as manifest:
             rows = manifest.rows("SELECT item, details FROM pushed WHERE tool = ?", name)
             self._shown = {item: msgspec.json.decode(details, type=Case) for item, details in rows}

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import html
+import itertools
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -21,6 +22,12 @@ from groundkit_core.workers.picturing import Picture
 
 _RESULTS = [f"result_{number}" for number in range(1, HITS_KEPT + 1)]
 _LISTED = 100
+_SUBMITTED = {
+    "filters": {
+        "and": [{"type": "terms", "scope": {"entity": "response", "property": "status"}, "values": ["submitted"]}]
+    },
+    "sort": [{"scope": {"entity": "record", "property": "inserted_at"}, "order": "asc"}],
+}
 
 
 @contextlib.contextmanager
@@ -31,7 +38,7 @@ def connect(url: str, key: str, name: str, settings: Settings) -> Iterator["_Dat
 
     try:
         client = rg.Argilla(url, key, timeout=TIMEOUT_S, retries=1, event_hooks={"response": [check]})
-        with client.http_client:
+        with contextlib.closing(client.http_client):
             yield _Datasets(client, name, settings.argilla_workspace)
     except httpx.HTTPError as error:
         raise failure("argilla", url, None, error) from None
@@ -66,11 +73,11 @@ class _Datasets:
     def link(self) -> str:
         return str(self._client.api_url)
 
-    def entries(self) -> list[Entry]:
+    def entries(self, answered: bool) -> list[Entry]:
         return [
             Entry(record["external_id"], record["id"], tuple(self._answers(record)))
             for id in self._ids.values()
-            for record in self._records(id)
+            for record in self._records(id, answered)
         ]
 
     def send(self, case: Case, picture: Picture | None) -> None:
@@ -83,7 +90,7 @@ class _Datasets:
         record = {
             "external_id": case.item.id,
             "fields": fields | ({"picture": data_url(picture)} if picture else {}),
-            "metadata": {"cause": case.item.cause, "kind": case.item.kind},
+            "metadata": {"cause": case.item.cause, "kind": case.item.kind, "value": case.item.value},
             "suggestions": [{"question_id": self._corrections[dataset], "value": case.editable}] * bool(case.editable),
         }
         self._http.put(f"/api/v1/datasets/{dataset}/records/bulk", json={"items": [record]})
@@ -118,7 +125,7 @@ class _Datasets:
 
     def _text_layout(self) -> Any:
         shown = {"about": "Why it is here", "header": "Header", "text": "Text"}
-        fields = [*self._text_fields(shown), rg.ImageField("picture", "Page", required=False)]
+        fields = [*self._text_fields(shown), rg.ImageField("picture", "Page", required=False, _client=self._client)]
         verdicts = {"accept": "Accept", "correct": "Correct", "reject": "Reject"}
         return self._layout(
             "Accept text that is right, and reject text that should not be found. To correct it, edit the correction. "
@@ -150,13 +157,22 @@ class _Datasets:
 
     def _layout(self, guidelines: str, fields: list[Any], *questions: Any) -> Any:
         filters = [rg.TermsMetadataProperty(name, client=self._client) for name in ("cause", "kind")]
-        return rg.Settings(fields, list(questions), metadata=filters, guidelines=guidelines)
+        value = rg.FloatMetadataProperty("value", client=self._client)
+        return rg.Settings(fields, list(questions), metadata=[*filters, value], guidelines=guidelines)
 
-    def _records(self, dataset: str) -> Iterator[dict[str, Any]]:
-        offset = 0
-        while page := self._items(f"datasets/{dataset}/records", include="responses", offset=offset, limit=_LISTED):
+    def _records(self, dataset: str, answered: bool) -> Iterator[dict[str, Any]]:
+        """Each comes with its picture, so a pull asks for no more than it needs."""
+        path = f"datasets/{dataset}/records"
+        for offset in itertools.count(0, _LISTED):
+            query: dict[str, Any] = {"include": "responses", "offset": offset, "limit": _LISTED}
+            if answered:
+                found = self._http.post(f"/api/v1/{path}/search", params=query, json=_SUBMITTED).json()["items"]
+                page = [each["record"] for each in found]
+            else:
+                page = self._items(path, **query)
             yield from page
-            offset += len(page)
+            if len(page) < _LISTED:
+                return
 
     def _answers(self, record: dict[str, Any]) -> Iterator[Answer]:
         for response in record["responses"] or ():

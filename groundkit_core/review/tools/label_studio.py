@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -22,9 +22,11 @@ from groundkit_core.workers.picturing import LONGEST_SIDE, Picture
 _MODEL = "groundkit"
 _INSTRUCTIONS = """\
 <p>Compare the regions with the picture, then choose a decision.</p>
-<p>To correct them, edit their text in the list of regions. Boxes can be moved, relabelled, deleted and drawn. A table
-has a row on each line, with | between cells. A new box is read after the one above it, unless you give it a place in
-the reading order: 2.5 comes between 2 and 3. Page headers and footers are not indexed.</p>"""
+<p>To correct them, edit their text in the list of regions; Shift+Enter starts a new line. Boxes can be moved,
+relabelled, deleted and drawn. A new box is read after the one above it, unless you give it a place in the reading
+order: 2.5 comes between 2 and 3. Page headers and footers are not indexed.</p>
+<p>A table has a row on each line, with | between cells and a line of === under its header. Write &lt;&lt; in a cell
+that is merged with the one to its left, and ^^ in one that is merged with the one above.</p>"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,10 @@ class _Annotation:
     created_username: str
     """The name, the address, a comma and the user's number."""
     result: list[dict[str, Any]] | None
+
+
+_LISTED = ",".join(["meta", "annotations", *(field.name for field in fields(_Annotation))])
+"""The server picks the fields of a task, and of its annotations, from this one list."""
 
 
 @contextlib.contextmanager
@@ -61,10 +67,10 @@ class _Project:
     def link(self) -> str:
         return f"{self._url}/projects/{self._id}/data" if self._id else self._url
 
-    def entries(self) -> list[Entry]:
+    def entries(self, answered: bool) -> list[Entry]:
         if not self._id:
             return []
-        tasks: Any = self._client.tasks.list(project=self._id, include="id,meta,annotations", page_size=500)
+        tasks: Any = self._client.tasks.list(project=self._id, include=_LISTED, page_size=500)
         return [
             Entry(item, str(task.id), tuple(_answers(task.annotations or [])))
             for task in tasks
@@ -78,7 +84,7 @@ class _Project:
             "data": {
                 "item": item.id,
                 "place": item.place,
-                "reason": f"{item.kind.capitalize()}: {item.reason}",
+                "reason": item.reason,
                 "image": data_url(picture),
             },
             "meta": {"groundkit_item": item.id},  # So that tasks can be listed without their pictures.

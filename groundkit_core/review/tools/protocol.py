@@ -51,8 +51,8 @@ class Tool(Protocol):
     def link(self) -> str:
         """Where a reviewer starts."""
 
-    def entries(self) -> list[Entry]:
-        """All that it holds of this collection. Makes nothing on the server."""
+    def entries(self, answered: bool) -> list[Entry]:
+        """All that it holds of this collection; if `answered`, the others may be left out. Makes nothing."""
 
     def send(self, case: Case, picture: Picture | None) -> None: ...
 

@@ -1,6 +1,5 @@
 """Elements as the regions of a Label Studio annotation, and back."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,16 +8,16 @@ from typing import Any
 import msgspec
 
 from groundkit_core.errors import SettingsError
-from groundkit_core.parsing.document import Box, Cell, Element, Label
+from groundkit_core.parsing.document import Box, Element, Label
 from groundkit_core.review.case import Case
-from groundkit_core.review.markdown import as_elements, as_markdown
+from groundkit_core.review.tools.grid import as_cells, as_grid
 
 _WHOLE = {"x": 0.0, "y": 0.0, "width": 100.0, "height": 100.0}
 _UNMOVED = 0.01
 """Percent of the page."""
 _LEVELLED = {Label.SECTION_HEADER: 1, Label.LIST_ITEM: 0}
 """The labels that have a level, and the lowest. Reviewers count both from 1."""
-DEEPEST = 9
+_DEEPEST = 9
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +43,7 @@ def as_regions(case: Case) -> Iterator[dict[str, Any]]:
         if text := _editable(element):
             parts.append(("text", "textarea", {"text": [text]}))
         if element.label in _LEVELLED:
-            parts.append(("level", "number", {"number": max(element.level + 1 - _LEVELLED[element.label], 1)}))
+            parts.append(("level", "number", {"number": _level(element)}))
         box = _percent(element.box, case) | {"rotation": 0}
         for name, type, value in parts:
             yield {"id": _id(index), "from_name": name, "to_name": "image", "type": type, "value": box | value}
@@ -98,33 +97,22 @@ def _element(region: _Region, old: Element | None, case: Case) -> Element:
         element = replace(element, box=_box(region, case))
     text = "\n".join(region.text)
     if label is not element.label:
-        element = replace(element, marker="", continues=False)
+        element = replace(element, level=0, marker="", continues=False)
     if label is not element.label or text.strip() != _editable(element).strip():
-        cells = _cells(text) if label is Label.TABLE and text.strip() else ()
+        cells = as_cells(text) if label is Label.TABLE else ()
         text = "" if label is Label.TABLE else text.strip("\n") if label is Label.CODE else text.strip()
-        element = replace(element, label=label, text=text, cells=cells, score=None, level=0)
-    if label in _LEVELLED:
-        element = replace(element, level=int(min(max(region.level or 1, 1), DEEPEST)) - 1 + _LEVELLED[label])
+        element = replace(element, label=label, text=text, cells=cells, score=None)
+    if label in _LEVELLED and not (old and label is old.label and region.level == _level(old)):
+        element = replace(element, level=int(min(max(region.level or 1, 1), _DEEPEST)) - 1 + _LEVELLED[label])
     return element
 
 
-def _cells(text: str) -> tuple[Cell, ...]:
-    """From HTML, or from lines of cells with `|` between them. Markdown's rule under the first line is optional."""
-    if not text.lstrip().startswith("<table"):
-        rows = [line.strip() for line in text.splitlines() if line.strip()]
-        if len(rows) > 1 and "---" in rows[1] and not rows[1].strip("|-: "):
-            del rows[1]
-        rows = [row if row.startswith("|") else f"| {row}" for row in rows]
-        width = len(re.findall(r"(?<!\\)\|(?!$)", rows[0]))
-        text = "\n".join([rows[0], "|---" * width + "|", *rows[1:]])
-    elements = as_elements(text, ())
-    if [element.label for element in elements] != [Label.TABLE]:
-        raise SettingsError("A region labelled `table` is no table. Write a row on each line, with | between cells.")
-    return elements[0].cells
-
-
 def _editable(element: Element) -> str:
-    return as_markdown([element]) if element.label is Label.TABLE else element.text
+    return as_grid(element.cells) if element.label is Label.TABLE else element.text
+
+
+def _level(element: Element) -> int:
+    return min(max(element.level + 1 - _LEVELLED[element.label], 1), _DEEPEST)
 
 
 def _id(index: int) -> str:
