@@ -1,1 +1,5 @@
-"""Dagster assets, checks, jobs and a sensor. They decide when things run; `groundkit_core` does the work."""
+"""Dagster assets, checks, jobs, sensors and schedules. They decide when things run; `groundkit_core` does the work."""
+
+from groundkit_dagster.factory import build_definitions
+
+__all__ = ["build_definitions"]

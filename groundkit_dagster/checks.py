@@ -1,35 +1,72 @@
-"""The gates as asset checks. The verdicts are the core's, so every interface holds back the same pages."""
+"""The gates and invariants as asset checks. The verdicts are the core's, so every interface holds back the same."""
 
 import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import dagster as dg
 
-from groundkit_dagster.collection import BATCHES, CollectionResource
+from groundkit_core import Metrics
+from groundkit_core.retrieval import checks
+from groundkit_core.retrieval.batch_catalog import BatchCatalog
+from groundkit_core.retrieval.checks import Check
+from groundkit_dagster.collection import Collection, plain_failures
 from groundkit_dagster.metadata import table
 
 # Dagster is pinned, so a change to this preview feature cannot reach users unannounced.
 warnings.filterwarnings("ignore", "Specifying a partitions_def on an AssetCheckSpec", dg.PreviewWarning)
 
+Checking = Callable[..., Check | None]
 
-@dg.asset_check(asset="parsed_documents", blocking=True, partitions_def=BATCHES)
-def confidence(context: dg.AssetCheckExecutionContext, collection: CollectionResource) -> dg.AssetCheckResult:
-    """Warns when any page is held. Blocks the batch only when more than `max_held_share` of its pages are."""
-    return confidence_of(context.partition_key, collection)
+OF_THE_WHOLE: Sequence[Checking] = (checks.freshness, checks.evaluation_floor)
+_BLOCKING = (checks.confidence, checks.text_coverage, checks.token_limit, checks.lockstep)
 
 
-def confidence_of(batch: str, collection: CollectionResource) -> dg.AssetCheckResult:
-    settings = collection.indexer().settings
-    verdicts = list(collection.catalog().verdicts(batch, settings))
-    pages, held = sum(count for _, count, _ in verdicts), sum(len(verdict.held) for *_, verdict in verdicts)
-    share = held / pages if pages else 0.0
-    return dg.AssetCheckResult(
-        passed=not held,
-        severity=dg.AssetCheckSeverity.ERROR if share > settings.max_held_share else dg.AssetCheckSeverity.WARN,
-        description=f"{held:,} of {pages:,} pages score under {settings.hold_below:g} and are held.",
-        metadata={
-            "pages": pages,
-            "pages_held": held,
-            "held_share": round(share, 4),
-            "held": table([{"document": path, "reason": v.reason} for path, _, v in verdicts if v.held]),
-        },
-    )
+def build_checks(collection: Collection) -> list[dg.AssetChecksDefinition]:
+    def drift(catalog: BatchCatalog, batch: str) -> Check:
+        """Warns when the batch's documents have raised an alarm that nobody has accepted."""
+        alarms = Metrics(collection.path).alarms(batch)
+        rows = [{"source": a.source, "metric": a.metric, "alarm": a.message, "worst": a.examples} for a in alarms]
+        return Check(not alarms, f"{len(alarms)} alarms are open.", {"alarms": len(alarms)}, rows, is_grave=False)
+
+    return [
+        _step(collection, "parsed_documents", (checks.confidence, checks.quarantine_rate)),
+        _step(collection, "enriched_chunks", (checks.text_coverage, checks.token_limit, checks.chunk_review)),
+        _step(collection, "search_index", (checks.lockstep, drift)),
+        _step(collection, "search_index", OF_THE_WHOLE),
+    ]
+
+
+def _step(collection: Collection, asset: str, functions: Sequence[Checking]) -> dg.AssetChecksDefinition:
+    """An asset's checks share one step, because each step costs bookkeeping."""
+    is_of_a_batch = functions is not OF_THE_WHOLE
+    specs = {
+        function: dg.AssetCheckSpec(
+            function.__name__,
+            asset=collection.key(asset),
+            description=function.__doc__,
+            blocking=function in _BLOCKING,
+            partitions_def=collection.batches if is_of_a_batch else None,
+        )
+        for function in functions
+    }
+    name = collection.name(f"check_{asset if is_of_a_batch else 'collection'}")
+
+    @dg.multi_asset_check(name=name, specs=list(specs.values()), can_subset=True, **collection.needs)
+    def check(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
+        with plain_failures():
+            arguments = (collection.catalog(), context.partition_key) if is_of_a_batch else (collection.path,)
+            for function, spec in specs.items():
+                if spec.key in context.selected_asset_check_keys and (outcome := function(*arguments)):
+                    yield dg.AssetCheckResult(asset_key=spec.asset_key, check_name=spec.name, **reported(outcome))
+
+    return check
+
+
+def reported(check: Check) -> dict[str, Any]:
+    return {
+        "passed": check.passed,
+        "severity": dg.AssetCheckSeverity.ERROR if check.is_grave else dg.AssetCheckSeverity.WARN,
+        "description": check.description,
+        "metadata": {**check.figures, "objections": table(check.objections)},
+    }

@@ -214,14 +214,7 @@ class Indexer:
 
     def replay(self, quarantined: Iterable[tuple[str, str]]) -> Summary:
         """Try documents again, each given as its source's name and its path."""
-        by_source: dict[str, list[str]] = {}
-        for source, path in quarantined:
-            by_source.setdefault(source, []).append(path)
-        self._folder.require()
-        with Manifest(self._folder).transaction() as manifest:
-            for source, paths in by_source.items():
-                quarantine.release(manifest, source, paths)
-        return self.sync(sources=by_source)
+        return self.sync(sources=self._release(quarantined))
 
     def decide(self, decisions: Sequence[Decision], reviewer: str, when: datetime | None = None) -> int:
         """Store reviewers' decisions, and return how many are new. `apply_decisions` or any sync gives them effect.
@@ -281,6 +274,14 @@ class Indexer:
 
         with self._upkeep(None) as run:
             readmit(run, named)
+
+    def _release(self, quarantined: Iterable[tuple[str, str]]) -> list[str]:
+        self._folder.require()
+        named = list(quarantined)
+        with Manifest(self._folder).transaction() as manifest:
+            for name in (sources := list(dict(named))):
+                quarantine.release(manifest, name, [path for source, path in named if source == name])
+        return sources
 
     @contextlib.contextmanager
     def _upkeep(self, operation: str | None) -> Iterator[Run]:

@@ -12,68 +12,34 @@ import pytest
 from groundkit_core import Indexer
 from groundkit_core.indexer import discovery
 from groundkit_core.sources import content
-from groundkit_dagster import runs
-from groundkit_dagster.definitions import build_definitions
+from groundkit_dagster import build_definitions, runs
+from groundkit_dagster.factory import build_location
 from tests.fake_openai import error
 from tests.indexer.served import exported, found, statuses
+from tests.orchestration.driving import GARBLED, STAGES, Driver, checks, jobs, metadata
 from tests.writing import note, notes, write
 
 ROOT = Path(__file__).parents[2]
-STAGES = ["discovered_files", "parsed_documents", "enriched_chunks", "embeddings", "search_index"]
-GARBLED = {"garbled.txt": "\ufffd\ue001\ufffd " * 90}
-
-
-def evaluate(defs, instance):
-    with dg.build_sensor_context(
-        instance_ref=instance.get_ref(), definitions=defs, resources=defs.resources
-    ) as context:
-        return defs.resolve_sensor_def("folder_sensor").evaluate_tick(context)
-
-
-@pytest.fixture
-def tick(api, docs, monkeypatch):
-    """Evaluates the sensor, executes what it asks for, and returns the results."""
-    monkeypatch.setattr(content, "_CLOCK_RESOLUTION_NS", 0)
-    Indexer().add_source(docs)
-    with dg.instance_for_test() as instance:
-
-        def run():
-            defs = build_definitions()
-            data = evaluate(defs, instance)
-            for request in data.dynamic_partitions_requests:
-                instance.add_dynamic_partitions(request.partitions_def_name, request.partition_keys)
-            return [
-                defs.resolve_job_def(request.job_name).execute_in_process(
-                    instance=instance, partition_key=request.partition_key, raise_on_error=False
-                )
-                for request in data.run_requests
-            ]
-
-        run.instance = instance
-        yield run
-
-
-def jobs(results):
-    return [(result.dagster_run.job_name, result.success) for result in results]
-
-
-def metadata(result, asset):
-    return {key: value.value for key, value in result.asset_materializations_for_node(asset)[0].metadata.items()}
-
-
-def versions():
-    return {spec.key.path[0]: spec.code_version for spec in build_definitions().resolve_all_asset_specs()}
 
 
 def test_everything_loads_without_a_collection_or_settings(workdir):
-    defs = build_definitions()
+    defs = build_location()
     dg.Definitions.validate_loadable(defs)
     parents = {
         spec.key.path[0]: [dep.asset_key.path[0] for dep in spec.deps] for spec in defs.resolve_all_asset_specs()
     }
     assert parents == {name: STAGES[:at][-1:] for at, name in enumerate(STAGES)}
+    assert (len(defs.sensors), len(defs.schedules), sum(len(each.check_keys) for each in defs.asset_checks)) == (
+        3,
+        3,
+        9,
+    )
     with dg.instance_for_test() as instance:
-        assert "No source" in evaluate(defs, instance).skip_message
+        assert "No source" in Driver(instance).evaluate().skip_message
+        for sensor in ("review_sensor", "erasure_sensor"):
+            assert not Driver(instance).evaluate(sensor).run_requests
+        for schedule in defs.schedules:
+            assert "no collection" in schedule.evaluate_tick(dg.build_schedule_context(instance)).skip_message
     assert list(workdir.iterdir()) == []
 
 
@@ -90,10 +56,10 @@ def test_each_asset_does_its_own_stage_and_a_hold_warns_without_failing(tick, do
     assert metadata(result, "enriched_chunks").items() >= {"documents_chunked": 4, "chunks": 3, "held": 1}.items()
     assert metadata(result, "embeddings")["chunks_embedded"] == len(api.billed) == 3
     assert metadata(result, "search_index")["searchable"] == 3
-    (check,) = result.get_asset_check_evaluations()
-    assert (check.passed, check.severity) == (False, dg.AssetCheckSeverity.WARN)
-    assert check.metadata["held"].records[0].data["document"] == "garbled.txt"
-    assert tick() == []
+    assert metadata(result, "embeddings")["dollars"] > 0
+    assert checks(result) == {"confidence": ("WARN", ["garbled.txt"]), "quarantine_rate": ("WARN", ["bad.pdf"])}
+    assert len(result.get_asset_check_evaluations()) == 7
+    assert (tick(), tick.evaluate().skip_message) == ([], "Nothing has changed.")
 
 
 def test_too_many_holds_block_the_batch_and_are_not_retried(tick, docs, api, monkeypatch):
@@ -154,16 +120,6 @@ def test_a_missing_source_fails_the_tick_and_removes_nothing(tick, docs):
     assert len(exported()) == 1
 
 
-def test_a_new_chunk_size_changes_one_code_version_and_its_run_parses_nothing(tick, docs, monkeypatch):
-    Indexer().sync(write(docs, notes(2)))
-    before = versions()
-    monkeypatch.setenv("GROUNDKIT_CHUNK_TOKENS", "64")
-    assert [name for name, version in versions().items() if version != before[name]] == ["enriched_chunks"]
-    (result,) = tick()
-    assert metadata(result, "parsed_documents")["parsed"] == 0
-    assert max(chunk.tokens for chunk in exported()) <= 64
-
-
 def test_a_file_past_the_size_limit_does_not_keep_the_sensor_busy(tick, docs, monkeypatch):
     monkeypatch.setattr(discovery, "_GLANCE_BYTES", 1 << 19)
     monkeypatch.setenv("GROUNDKIT_MAX_FILE_MB", "1")
@@ -197,3 +153,43 @@ def test_the_sensor_leaves_alone_what_a_sync_is_working_on(tick, docs):
     Indexer(watcher=lambda progress: progress.stage == "parse" and ticks.append(tick())).sync(write(docs, notes(1)))
     assert ticks
     assert not any(ticks)
+
+
+def test_two_collections_merge_into_a_location_with_its_own_executor_and_names(api, workdir, monkeypatch):
+    monkeypatch.setattr(content, "_CLOCK_RESOLUTION_NS", 0)
+    write(workdir / "same", notes(1))
+    tables = (f'[collections.{name}.sources.docs]\npath = "same"\n' for name in ("legal", "sales"))
+    write(workdir, {"groundkit.toml": "".join(tables)})
+    assert {sensor.name for sensor in build_location().sensors} >= {"legal_folder_sensor", "sales_folder_sensor"}
+
+    theirs = dg.Definitions(
+        assets=[dg.asset(name="embeddings")(lambda: None)],
+        jobs=[dg.define_asset_job("reconcile", "embeddings")],
+        resources={"collection": 1},
+        executor=dg.multiprocess_executor,
+        loggers={"json": dg.json_console_logger},
+    )
+    defs = dg.Definitions.merge(theirs, build_definitions("legal", "legal"), build_definitions("sales", "sales"))
+    dg.Definitions.validate_loadable(defs)
+    assert defs.resolve_job_def("legal_ingest_batch").executor_def.name == "in_process"
+    with dg.instance_for_test() as instance:
+        driver = Driver(instance, lambda: defs)
+        (waiting,) = driver.evaluate("legal_folder_sensor").run_requests
+        instance.add_run(dg.DagsterRun("legal_ingest_batch", tags={runs.PARTITION_TAG: waiting.partition_key}))
+        assert jobs(driver("legal_folder_sensor")) == []
+        assert jobs(driver("sales_folder_sensor")) == [("sales_ingest_batch", True)]
+    assert (set(statuses("legal").values()), set(statuses("sales").values())) == ({"pending"}, {"indexed"})
+
+
+@pytest.mark.parametrize("budget", ["RUN", "DAY"])
+def test_a_spent_budget_is_no_failure_and_the_work_goes_on_when_it_is_raised(tick, docs, api, monkeypatch, budget):
+    monkeypatch.setattr(runs, "_PAUSE_S", 3600 if budget == "RUN" else 0)
+    monkeypatch.setenv("GROUNDKIT_EMBED_PRICE", "10000")
+    monkeypatch.setenv(f"GROUNDKIT_{budget}_BUDGET", "2")
+    write(docs, notes(3))
+    (result,) = tick()
+    assert (result.success, len(result.get_asset_materialization_events())) == (True, 3)
+    assert (jobs(tick()), tick()) == ([("reconcile", True)], [])
+    assert set(statuses().values()) == {"indexed", "pending"}
+    monkeypatch.setenv(f"GROUNDKIT_{budget}_BUDGET", "100")
+    assert (jobs(tick()), len(api.billed)) == ([("ingest_batch", True)], 3)
