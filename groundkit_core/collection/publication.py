@@ -38,15 +38,14 @@ class Version:
 
 def publish(manifest: Transaction) -> None:
     """Serve each version that is whole, keep the old one while the new one waits, and withdraw the rest."""
-    if not is_due(manifest):
-        return
-    manifest.rows(
+    (count,) = manifest.column(
         f"""CREATE OR REPLACE TEMP TABLE revised AS
             SELECT *, ? + row_number() OVER (ORDER BY chunk_key IS NULL, source, path) FROM ({_DIFFERENCES})""",
         revision(manifest),
     )
-    manifest.rows("DELETE FROM published WHERE (source, path) IN (SELECT source, path FROM revised)")
-    manifest.rows("INSERT INTO published FROM revised")
+    if count:
+        manifest.rows("DELETE FROM published WHERE (source, path) IN (SELECT source, path FROM revised)")
+        manifest.rows("INSERT INTO published FROM revised")
 
 
 def is_due(manifest: Transaction, withdrawals: bool = False) -> bool:

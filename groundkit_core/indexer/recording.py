@@ -1,6 +1,6 @@
 """Writing the map from paths to content, with the keys that apply now, and noting what changed for `explain`."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from groundkit_core.collection import amendments, documents
 from groundkit_core.collection.binding import require_model
@@ -13,10 +13,18 @@ BySource = Mapping[str, Mapping[str, Document]]
 
 def record(run: Run, manifest: Transaction, before: BySource, after: BySource) -> None:
     """Replace what was known of these documents. The caller holds the discovery lock."""
-    pairs = [(before[name].get(path), document) for name, found in after.items() for path, document in found.items()]
-    amendments.inherit(manifest, [new for old, new in pairs if new.digest and new.digest != (old and old.digest)])
+    # Nearly all are the very objects that were known, so nothing is built for those.
+    amendments.inherit(
+        manifest,
+        [
+            new
+            for old, new in _pairs(before, after)
+            if new is not old and new.digest and new.digest != (old and old.digest)
+        ],
+    )
     run.keys.refresh(manifest)
-    changed = [(old, new) for old, found in pairs if (new := run.keys.applied_to(found)) != old]
+    keyed = run.keys.applied_to
+    changed = [(old, new) for old, found in _pairs(before, after) if (new := keyed(found)) is not old and new != old]
     gone = [document for name, known in before.items() for path, document in known.items() if path not in after[name]]
     for name in before:
         manifest.delete_paths("documents", name, (document.path for document in gone if document.source == name))
@@ -49,6 +57,11 @@ def by_source(listed: Sequence[Document]) -> dict[str, dict[str, Document]]:
     for document in listed:
         grouped.setdefault(document.source, {})[document.path] = document
     return grouped
+
+
+def _pairs(before: BySource, after: BySource) -> Iterator[tuple[Document | None, Document]]:
+    for name, found in after.items():
+        yield from zip(map(before[name].get, found), found.values(), strict=True)
 
 
 def _change(old: Document | None, new: Document) -> str | None:
