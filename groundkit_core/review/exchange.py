@@ -180,7 +180,7 @@ class _Exchange:
             for case in cases:
                 item, side = case.item, self._tool.picture_side
                 try:
-                    picture = case.view and viewer.picture(item.source_name, item.source, case.view, side)
+                    picture = viewer.picture(item.source_name, item.source, case.view, side) if case.view else None
                 except (DocumentError, PassingError) as error:
                     if item.gate == 1:
                         yield f"{_named(case)}: {error}. `groundkit review` shows its text."

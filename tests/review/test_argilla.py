@@ -139,7 +139,7 @@ def test_in_a_browser_text_stays_text_and_a_result_is_chosen(api, docs, desk):
         for _ in range(2):  # In an order of Argilla's choosing.
             open_record(note)
             if page.get_by_text("a.txt: drawn").is_visible():
-                assert MARKUP in page.locator(".content-area").all_inner_texts()
+                assert MARKUP in map(str.strip, page.locator(".content-area").all_inner_texts())
                 submit("Accept")
             else:
                 page.locator("[contenteditable=true]").first.click()

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-import argilla as rg
+import argilla as rg  # type: ignore[import-untyped]
 import httpx
-from argilla._exceptions import ArgillaError
+from argilla._exceptions import ArgillaError  # type: ignore[import-untyped]
 
 from groundkit_core.errors import GroundkitError, SettingsError, SetupError
 from groundkit_core.evaluation.misses import HITS_KEPT
@@ -33,7 +33,7 @@ _SUBMITTED = {
 @contextlib.contextmanager
 def connect(url: str, key: str, name: str, settings: Settings) -> Iterator["_Datasets"]:
     def check(response: httpx.Response) -> None:
-        if not response.is_success:
+        if not response.is_success or "html" in response.headers.get("content-type", ""):
             raise failure("argilla", url, response.status_code, response.read().decode(errors="replace"))
 
     try:

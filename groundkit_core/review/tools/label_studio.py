@@ -48,7 +48,7 @@ def connect(url: str, key: str, name: str, settings: Settings) -> Iterator["_Pro
     try:
         with httpx.Client(timeout=TIMEOUT_S) as http:
             # An import that is tried again makes a second task.
-            client = LabelStudio(base_url=url, api_key=key, httpx_client=http, timeout=TIMEOUT_S, max_retries=0)
+            client = LabelStudio(base_url=url, api_key=key, httpx_client=http, timeout=TIMEOUT_S, max_retries=0)  # type: ignore[no-untyped-call]
             yield _Project(client, url, name)
     except ApiError as error:
         raise _failure(url, error) from None
@@ -61,7 +61,8 @@ class _Project:
 
     def __init__(self, client: LabelStudio, url: str, title: str) -> None:
         self._client, self._url, self._title = client, url, title
-        self._id = min((project.id for project in client.projects.list(title=title).items or ()), default=None)
+        similar: Any = client.projects.list(title=title).items or ()
+        self._id: int | None = min((project.id for project in similar if project.title == title), default=None)
 
     @property
     def link(self) -> str:
@@ -106,7 +107,7 @@ class _Project:
         return decided(case, verdict, None if verdict == "reject" else edited(case, answer.values), question)
 
     def _create(self) -> int:
-        project = self._client.projects.create(
+        project: Any = self._client.projects.create(
             title=self._title,
             description="Pages, tables and figures that groundkit doubts. It finds this project by its title.",
             label_config=Path(__file__).with_suffix(".xml").read_text(encoding="utf-8"),
@@ -114,7 +115,7 @@ class _Project:
             show_collab_predictions=True,
             model_version=_MODEL,
         )
-        return project.id
+        return int(project.id)
 
 
 def _answers(annotations: list[Any]) -> Iterator[Answer]:

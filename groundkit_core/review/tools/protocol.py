@@ -91,7 +91,9 @@ def failure(name: str, url: str, status: int | None, detail: object) -> Groundki
         return SetupError(f"{where} refuses the key in {server.variable}, or its account may not do this: {said}")
     if status in (400, 413, 422):
         return Refusal(f"{where} refuses it (HTTP {status}): {said}")
-    return SetupError(f"{where} answered HTTP {status}. Check that `{server.setting}` is the server's own address.")
+    return SetupError(
+        f"{where} gave an unexpected reply (HTTP {status}). Check that `{server.setting}` is the server's own address."
+    )
 
 
 def in_utc(time: datetime) -> datetime:

@@ -36,7 +36,7 @@ class _Region:
 
 def as_regions(case: Case) -> Iterator[dict[str, Any]]:
     for index, element in enumerate(case.elements):
-        parts = [
+        parts: list[tuple[str, str, dict[str, Any]]] = [
             ("label", "rectanglelabels", {"rectanglelabels": [element.label]}),
             ("order", "number", {"number": index + 1}),
         ]
