@@ -72,6 +72,7 @@ def forget(names: tuple[str, ...], collection: Path | None, undo: bool) -> int:
     """
     from groundkit_core.indexer import Indexer
     from groundkit_core.retrieval.catalog import Catalog
+    from groundkit_core.review.tools import configured
 
     named = [Catalog(collection).identify(name) for name in names]
     if undo:
@@ -83,4 +84,6 @@ def forget(names: tuple[str, ...], collection: Path | None, undo: bool) -> int:
     say(f"Erased {counted(len(erasure.documents), 'document')}:", bold=True)
     for name in erasure.documents:
         say(f"  {name}")
+    for tool in configured(Indexer(collection).settings):
+        note(f"{tool} keeps its copy of any item that was pushed, until the next `groundkit review push`.")
     return report_faults(erasure.faults)

@@ -1,7 +1,7 @@
 """What can change a parsed document before it is chunked: a vision model's readings, and people's decisions."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import StrEnum
 
 from groundkit_core.fingerprint import fingerprint
@@ -71,7 +71,7 @@ class Decision:
 
     @property
     def id(self) -> str:
-        content = [(e.label, e.level, e.marker, e.box, words_of(e), len(e.cells)) for e in self.elements]
+        content = [(e.label, e.level, e.marker, e.box, e.text, list(map(astuple, e.cells))) for e in self.elements]
         return fingerprint(self.subject.item, self.action, self.text, content, self.question)[:16]
 
 

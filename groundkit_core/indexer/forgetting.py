@@ -127,6 +127,7 @@ def _drop_rows(manifest: Transaction) -> None:
     manifest.rows(f"DELETE FROM parts WHERE split_part(key, ':', 1) IN {_ERASED}")
     manifest.rows(f"DELETE FROM decisions WHERE (details::JSON ->> '$.subject.digest') IN {_ERASED}")
     manifest.rows("DELETE FROM decided WHERE decision NOT IN (SELECT id FROM decisions)")
+    manifest.rows(f"DELETE FROM pushed WHERE digest = '' OR digest IN {_ERASED}")
     # A question may quote the document without naming it. The next evaluation finds the other misses again.
     manifest.rows("DELETE FROM misses")
     manifest.rows(
