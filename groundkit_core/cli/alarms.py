@@ -13,13 +13,17 @@ if TYPE_CHECKING:
     from groundkit_core.metrics.alarms import Alarm
 
 _LISTED = 10
-_NEXT_STEP = "`groundkit explain PATH` tells why. If this is normal for the source, run `groundkit alarms --accept`."
+_NEXT_STEP = (
+    "`groundkit explain PATH` tells why. Close alarms with `groundkit alarms --dismiss` when they are dealt with, "
+    "or `--accept` if this is normal."
+)
 
 
 @click.command()
 @options.collection
 @click.option("--source", "sources", multiple=True, metavar="NAME", help="Only those of this source.")
 @click.option("--metric", "metrics", multiple=True, metavar="NAME", help="Only those of this metric.")
+@click.option("--dismiss", is_flag=True, help="Close them as dealt with.")
 @click.option("--accept", is_flag=True, help="Close them, and take as much for normal from now on.")
 @click.option("--strict", is_flag=True, help="Exit with 3 if any is open.")
 @options.as_json
@@ -27,6 +31,7 @@ def alarms(
     collection: Path | None,
     sources: tuple[str, ...],
     metrics: tuple[str, ...],
+    dismiss: bool,
     accept: bool,
     strict: bool,
     as_json: bool,
@@ -34,10 +39,13 @@ def alarms(
     """List the open alarms: sources whose new documents were worse than usual."""
     from groundkit_core.metrics.views import Metrics
 
+    if accept and dismiss:
+        raise click.UsageError("Choose --accept or --dismiss.")
     reader = Metrics(collection)
-    if accept:
-        count = reader.accept_alarms(sources, metrics)
-        json_lines([{"accepted": count}]) if as_json else say(f"Accepted {counted(count, 'alarm')}.")
+    if accept or dismiss:
+        how, close = ("accepted", reader.accept_alarms) if accept else ("dismissed", reader.dismiss_alarms)
+        count = close(sources, metrics)
+        json_lines([{how: count}]) if as_json else say(f"{how.capitalize()} {counted(count, 'alarm')}.")
         return 0
     found = reader.alarms(sources=sources, metrics=metrics)
     if as_json:

@@ -5,8 +5,11 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Literal
 
+import msgspec
+
 from groundkit_core.collection.manifest import AMONG, Transaction, utc_now
 
+OPEN = "accepted IS NULL AND dismissed IS NULL"
 _CHOSEN = f"(? OR source IN {AMONG}) AND (? OR metric IN {AMONG})"
 
 
@@ -29,28 +32,31 @@ class Alarm:
     examples: tuple[str, ...]
     """The paths of the worst."""
     accepted: datetime | None = None
+    dismissed: datetime | None = None
 
 
 def select_alarms(manifest: Transaction, condition: str, *parameters: object) -> list[Alarm]:
     columns = ", ".join(field.name for field in fields(Alarm))
     query = f"SELECT {columns} FROM raised_alarms WHERE {condition} ORDER BY raised DESC, rowid"
-    return [Alarm(**row | {"examples": tuple(row["examples"])}) for row in manifest.records(query, *parameters)]
+    return msgspec.convert(manifest.records(query, *parameters), list[Alarm])
 
 
 def read_alarms(
-    manifest: Transaction, batch: str | None, sources: Sequence[str], metrics: Sequence[str], accepted: bool
+    manifest: Transaction, batch: str | None, sources: Sequence[str], metrics: Sequence[str], closed: bool
 ) -> list[Alarm]:
     return select_alarms(
         manifest,
-        f"""(? OR accepted IS NULL) AND {_CHOSEN}
+        f"""(? OR {OPEN}) AND {_CHOSEN}
             AND (? OR list_has_any(affected, (SELECT list(left(digest, 32)) FROM batches WHERE key = ?)))""",
-        *(accepted, not sources, list(sources), not metrics, list(metrics), batch is None, batch),
+        *(closed, not sources, list(sources), not metrics, list(metrics), batch is None, batch),
     )
 
 
-def accept(manifest: Transaction, sources: Sequence[str], metrics: Sequence[str]) -> int:
+def close(
+    manifest: Transaction, how: Literal["accepted", "dismissed"], sources: Sequence[str], metrics: Sequence[str]
+) -> int:
     (count,) = manifest.column(
-        f"UPDATE raised_alarms SET accepted = ? WHERE accepted IS NULL AND {_CHOSEN}",
+        f"UPDATE raised_alarms SET {how} = ? WHERE {OPEN} AND {_CHOSEN}",
         *(utc_now(), not sources, list(sources), not metrics, list(metrics)),
     )
     return int(count)

@@ -25,7 +25,7 @@ METRICS = {
     "empty_rate": "documents with no text",
     "forced_split_rate": "chunks that start inside a sentence",
 }
-"""The keys of `measurements.shares`, and what each is the share of. For `text_coverage`, what is lost is stored."""
+"""The keys of `observations.shares`, and what each is the share of. For `text_coverage`, what is lost is stored."""
 _HISTORY = 1000
 """A source's latest contents."""
 _EXAMPLES = 3
@@ -55,9 +55,13 @@ def survey(
     member, parameters = in_batch(batch)
     manifest.rows(
         f"""CREATE OR REPLACE TEMP TABLE arrived AS
+            WITH unfinished AS (
+                FROM (SELECT source, content_of(digest, path) AS content FROM documents
+                    WHERE source IN {AMONG} AND {member})
+                ANTI JOIN (FROM observations WHERE stage = 'chunk') USING (source, content)
+            )
             SELECT DISTINCT ON (source, content, stage) source, content, stage, shares, path
-            FROM measurements ANTI JOIN observations USING (source, content, stage)
-            WHERE source IN {AMONG} AND {member} ORDER BY path""",
+            FROM measurements(unfinished) ANTI JOIN observations USING (source, content, stage) ORDER BY path""",
         list(sources),
         *parameters,
     )
@@ -81,6 +85,7 @@ def _unnested(table: str) -> str:
 class _Judge:
     def __init__(self, manifest: Transaction, run: str, settings: Settings) -> None:
         self._manifest, self._run, self._settings = manifest, run, settings
+        self._now = utc_now()
 
     def of(self, source: str, metric: str, new: list[_Share]) -> Iterator[Alarm]:
         """Raise the alarm for these documents, if there is cause."""
@@ -97,7 +102,7 @@ class _Judge:
 
     @cached_property
     def _usual(self) -> dict[str, dict[str, list[_Share]]]:
-        """By metric and source, newest first. Those of open alarms are left out, or the fault would soon look usual.
+        """By metric and source, newest first. Those of alarms are left out until accepted, or faults would look usual.
 
         What a source still holds is taken as it is read now, so a changed setting moves the baseline along. A
         reviewer's work does not, since new documents have had none.
@@ -105,14 +110,14 @@ class _Judge:
         rows = self._manifest.rows(
             f"""WITH reported AS (
                     SELECT source, metric, unnest(contents) AS content FROM raised_alarms WHERE accepted IS NULL
+                ), latest AS (
+                    FROM observations QUALIFY row_number() OVER (
+                        PARTITION BY source, stage, run = ?, content IN (SELECT content FROM reported)
+                        ORDER BY seen DESC, content) <= {_HISTORY}
                 ), past AS (
                     SELECT DISTINCT ON (source, content, stage) source, content, seen, path, run = ? AS is_new,
                         if(path IS NULL OR amendments IS NOT NULL, o.shares, m.shares) AS shares
-                    FROM (
-                        FROM observations QUALIFY row_number() OVER (
-                            PARTITION BY source, stage, run = ?, content IN (SELECT content FROM reported)
-                            ORDER BY seen DESC, content) <= {_HISTORY}
-                    ) o LEFT JOIN measurements m USING (source, content, stage) ORDER BY path
+                    FROM latest o LEFT JOIN measurements(latest) m USING (source, content, stage) ORDER BY path
                 )
                 SELECT metric, source, content, share, path, is_new
                 FROM {_unnested("past")} ANTI JOIN reported USING (source, metric, content)
@@ -155,7 +160,7 @@ class _Judge:
             metric=metric,
             message=message,
             run=self._run,
-            raised=utc_now(),
+            raised=self._now,
             value=value,
             baseline=baseline,
             compared_with="history" if is_own else "others",

@@ -7,7 +7,7 @@ from typing import Any
 from groundkit_core.collection.folder import Folder
 from groundkit_core.collection.manifest import AMONG, Manifest, Transaction
 from groundkit_core.errors import SettingsError
-from groundkit_core.metrics.alarms import Alarm, accept, read_alarms
+from groundkit_core.metrics.alarms import Alarm, close, read_alarms
 from groundkit_core.metrics.drift import METRICS
 
 Row = dict[str, Any]
@@ -49,21 +49,27 @@ class Metrics:
             return manifest.records(query, *conditions.values())
 
     def alarms(
-        self, batch: str | None = None, sources: Sequence[str] = (), metrics: Sequence[str] = (), accepted: bool = False
+        self, batch: str | None = None, sources: Sequence[str] = (), metrics: Sequence[str] = (), closed: bool = False
     ) -> list[Alarm]:
-        """The open alarms, newest first, and with `accepted` the others too.
+        """The open alarms, newest first, and with `closed` the others too.
 
         With `batch`, those in which one of that batch's documents has the fault.
         """
         with self._manifest.transaction() as manifest:
             _require_known(manifest, sources, metrics)
-            return read_alarms(manifest, batch, sources, metrics, accepted)
+            return read_alarms(manifest, batch, sources, metrics, closed)
 
     def accept_alarms(self, sources: Sequence[str] = (), metrics: Sequence[str] = ()) -> int:
         """Close the open alarms, and take as much as they report for normal in their sources. Returns how many."""
         with self._manifest.transaction() as manifest:
             _require_known(manifest, sources, metrics)
-            return accept(manifest, sources, metrics)
+            return close(manifest, "accepted", sources, metrics)
+
+    def dismiss_alarms(self, sources: Sequence[str] = (), metrics: Sequence[str] = ()) -> int:
+        """Close the open alarms as dealt with. The same fault raises another. Returns how many."""
+        with self._manifest.transaction() as manifest:
+            _require_known(manifest, sources, metrics)
+            return close(manifest, "dismissed", sources, metrics)
 
     def query(self, sql: str) -> list[Row]:
         """Run one SELECT on the manifest. It waits for its turn, so it is safe beside a run."""

@@ -13,18 +13,18 @@ from pydantic import SecretStr
 from groundkit_core.collection.folder import Folder
 from groundkit_core.collection.manifest import Manifest, utc_now
 from groundkit_core.metrics import events
-from groundkit_core.metrics.alarms import Alarm, select_alarms
+from groundkit_core.metrics.alarms import OPEN, Alarm, select_alarms
 from groundkit_core.metrics.errands import attempt
 
 TIMEOUT_S = 3.0
 _WORTH_SENDING = timedelta(days=7)
 _MOST_CHARACTERS = 3500
 """Of the messages in `text`. Slack splits a post at 4,000."""
-_UNSENT = "delivered IS NULL AND accepted IS NULL AND raised BETWEEN ? AND ?"
+_UNSENT = f"delivered IS NULL AND {OPEN} AND raised BETWEEN ? AND ?"
 
 
 def deliver(url: SecretStr, folder: Folder, manifest: Manifest) -> None:
-    """Post all that no run has delivered yet, as one message. While another run is doing so, leave it to that one."""
+    """Post all that no run has delivered yet, as one message. Runs take turns at it."""
     with contextlib.suppress(Timeout), folder.lock("webhook").acquire(timeout=TIMEOUT_S):
         with manifest.transaction() as transaction:
             period = (now := utc_now()) - _WORTH_SENDING, now

@@ -38,12 +38,14 @@ def test_bad_scans_raise_the_alarm_in_that_run_and_only_then(clean):
 
 def test_bad_data_stays_abnormal_until_it_is_accepted(clean, groundkit):
     for prefix in "ab":
+        assert Metrics().dismiss_alarms() == (prefix == "b")
         (alarm,) = Indexer().sync(write(clean, broken(30, prefix) | notes(10, prefix))).alarms
         assert (alarm.metric, alarm.baseline, alarm.value) == ("quarantine_rate", 0, 0.75)
-    assert len(json_lines(groundkit("alarms", "--json", "--strict", code=3).stdout)) == 2
+    assert len(json_lines(groundkit("alarms", "--json", "--strict", code=3).stdout)) == 1
     assert "never listed a source named `dosc`" in groundkit("alarms", "--source", "dosc", code=2).stderr
-    assert "Accepted 2 alarms" in groundkit("alarms", "--accept").stdout
-    assert (len(Metrics().alarms()), len(Metrics().alarms(accepted=True))) == (0, 2)
+    assert "Accepted 1 alarm" in groundkit("alarms", "--accept").stdout
+    assert (len(Metrics().alarms()), len(Metrics().alarms(closed=True))) == (0, 2)
+    Indexer().collect_garbage()
     assert Indexer().sync(write(clean, broken(30, "c") | notes(10, "c"))).alarms == ()
     write(clean, broken(30, "d"))
     assert "Alarm: Source `docs`: the share of documents that cannot be read rose" in groundkit("ingest").stdout

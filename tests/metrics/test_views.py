@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from groundkit_core import Indexer, Metrics
@@ -35,6 +37,16 @@ def test_the_views_add_up(mixed, groundkit):
     assert {row["run"] for row in metrics.rows("run_metrics", runs=1)} == {idle["run"]}
     assert json_lines(groundkit("metrics", "--json").stdout)[0].keys() == VIEWS.keys()
     assert "docling.escalation_rate     33.3%" in groundkit("metrics").stdout
+
+
+def test_every_view_column_and_count_is_documented(mixed):
+    metrics, manual = Metrics(), (Path(__file__).parents[2] / "docs" / "metrics.md").read_text(encoding="utf-8")
+    sections = {section.split("`")[0]: section for section in manual.split("\n### `")[1:]}
+    assert sections.keys() == VIEWS.keys()
+    for view, section in sections.items():
+        names = [row["column_name"] for row in metrics.query(f"DESCRIBE {view}")]
+        names += [row["name"] for row in metrics.rows(view) if "name" in row]
+        assert [name for name in names if f"`{name}`" not in section] == []
 
 
 def test_freshness_lag_is_the_age_of_what_is_waiting(mixed):

@@ -58,7 +58,7 @@ CREATE TABLE evaluations (finished TIMESTAMP NOT NULL, questions TEXT NOT NULL, 
 -- Each content that a source has had, as the run that brought it measured it. It outlives the content.
 CREATE TABLE observations (
     source TEXT NOT NULL,
-    content TEXT NOT NULL,   -- as in `measurements`
+    content TEXT NOT NULL,   -- see `content_of`
     stage TEXT NOT NULL,     -- parse or chunk
     run TEXT NOT NULL,
     seen TIMESTAMP NOT NULL,
@@ -78,6 +78,7 @@ CREATE TABLE raised_alarms (
     examples TEXT[] NOT NULL,
     message TEXT NOT NULL,
     accepted TIMESTAMP,
+    dismissed TIMESTAMP,
     delivered TIMESTAMP,
     contents TEXT[] NOT NULL,     -- those that were tested, which stay out of later baselines
     affected TEXT[] NOT NULL      -- those of them that have the fault

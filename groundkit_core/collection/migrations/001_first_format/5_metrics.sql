@@ -81,14 +81,18 @@ FROM (SELECT source, format, unnest(sizes) AS size FROM documents JOIN chunkings
 CREATE VIEW review_backlog AS
 SELECT source, kind, cause, count(*) AS items FROM review_items WHERE action IS NULL AND cause != 'sample' GROUP BY ALL;
 
--- The share of each document that has each fault, as far as the stages have got. NULL where a fault cannot apply.
-CREATE VIEW measurements AS
-WITH state AS NOT MATERIALIZED (
-    SELECT *, left(coalesce(digest, md5(path)), 32) AS content,
+-- A file that was refused unread has no digest, so its path stands in.
+CREATE MACRO content_of(digest, path) AS left(coalesce(digest, md5(path)), 32);
+
+-- For the sources and contents in the table `chosen`: the share of each document that has each fault, as far as the
+-- stages have got. NULL where a fault cannot apply.
+CREATE MACRO measurements(chosen) AS TABLE
+WITH state AS (
+    SELECT *, content_of(digest, path) AS content,
         quarantine_key IS NOT NULL OR coalesce(obstacle != 'unsupported', false) AS is_quarantined
-    FROM document_state
+    FROM document_state WHERE (source, content_of(digest, path)) IN (SELECT source, content FROM query_table(chosen))
 )
-SELECT source, path, digest, format, content, amendments, 'parse' AS stage, MAP {
+SELECT source, path, content, amendments, 'parse' AS stage, MAP {
     'quarantine_rate': is_quarantined::DOUBLE,
     'docling.escalation_rate': escalated_pages / nullif(pages, 0),
     'low_confidence_rate': coalesce(low, 0) / nullif(pages, 0)
@@ -96,7 +100,7 @@ SELECT source, path, digest, format, content, amendments, 'parse' AS stage, MAP 
 FROM state LEFT JOIN (SELECT key, count(*) AS low FROM pages WHERE score < 0.8 GROUP BY ALL) ON key = parse_key
 WHERE is_quarantined OR parsed_file IS NOT NULL
 UNION ALL
-SELECT source, path, digest, format, content, amendments, 'chunk', MAP {
+SELECT source, path, content, amendments, 'chunk', MAP {
     'held_rate': if(verdict = 'held', 1, len(held_pages) / nullif(pages, 0)),
     'text_coverage': 1 - admitted / nullif(characters, 0),
     'empty_rate': if(digest IN (SELECT split_part(key, ':', 1) FROM parts WHERE member IS NOT NULL), NULL,
