@@ -36,6 +36,7 @@ class Transaction:
     def records(self, sql: str, *parameters: object) -> list[dict[str, Any]]:
         rows = self.rows(sql, *parameters)
         names = [column[0] for column in self._connection.description]
+        names = [name + "_" * names[:at].count(name) for at, name in enumerate(names)]  # A query may repeat one.
         return [dict(zip(names, row, strict=True)) for row in rows]
 
     def column(self, sql: str, *parameters: object) -> list[Any]:

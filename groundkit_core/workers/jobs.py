@@ -18,7 +18,7 @@ from groundkit_core.gates.amendments import Amendments, characters_in
 from groundkit_core.gates.corrections import corrected
 from groundkit_core.gates.doubts import doubts_of
 from groundkit_core.gates.findings import findings_of
-from groundkit_core.parsing.document import ParsedDocument
+from groundkit_core.parsing.document import Grade, Page, ParsedDocument
 from groundkit_core.parsing.options import ParseOptions
 from groundkit_core.sources.origin import Origin, parse_origin
 
@@ -67,7 +67,7 @@ def prepare(
 
 
 def _parsed(document: ParsedDocument, seconds: float) -> Result:
-    pages, escalated = len(document.pages), sum(bool(page.flags) for page in document.pages)
+    pages, escalated = len(document.pages), sum(map(_is_unsettled, document.pages))
     row = {
         "seconds": seconds,
         "title": document.title,
@@ -88,6 +88,11 @@ def _parsed(document: ParsedDocument, seconds: float) -> Result:
     }
     counts = {"parsed": 1, "pages": pages, "pages_escalated": escalated, "parse_seconds": seconds}
     return Result(row, msgspec.json.encode(document), counts, details)
+
+
+def _is_unsettled(page: Page) -> bool:
+    """For an image, OCR is the first tier."""
+    return bool(page.flags) or Grade.of(page.ocr_score) in (Grade.POOR, Grade.FAIR)
 
 
 def _chunked(document: ParsedDocument, order: ChunkOrder) -> Result:
