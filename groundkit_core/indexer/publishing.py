@@ -51,14 +51,15 @@ def publish(run: Run, maintain: bool = True, stop: threading.Event | None = None
     _publish(run, _Errand(maintain, stop=stop))
 
 
-def rebuild(run: Run) -> None:
+def rebuild(run: Run, take_over: bool = True) -> None:
     """Fill every sink anew from the stored chunks and vectors, and leave no earlier version of it behind.
 
-    Each serves its old table until the new one is whole. One that is down is rebuilt when it comes back.
+    Each serves its old table until the new one is whole. One that is down is rebuilt when it comes back. Without
+    `take_over`, one that another copy of the collection wrote last is refused.
     """
     with run.folder.lock("index"):
         Ledger(run.folder).outdate_all()
-    _publish(run, _Errand(take_over=True))
+    _publish(run, _Errand(take_over=take_over))
 
 
 def compact(run: Run) -> None:

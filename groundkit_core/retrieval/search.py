@@ -101,7 +101,9 @@ class Searcher:
             while state := read_state(self._folder):
                 table = None
                 try:
-                    table = self._database.open_table(state.table)
+                    table = self._database.open_table(state.table, version=state.pinned)
+                    if read_state(self._folder) != state:  # This version may lack a document that is being replaced.
+                        continue
                     found = read(Snapshot(table, filters, state.language), state.binding)
                     if self._is_live(state):
                         return found

@@ -32,8 +32,9 @@ _VECTOR_INDEX = "vectors_of_"
 """Its name ends in the number of chunks that it was trained on."""
 _UNINDEXED_ROWS = 500
 _VERSIONS = 16
-_FRAGMENT_BYTES = 32 << 20
-"""Of vectors. A fragment of this size is not written again, which bounds the memory and the time of merging."""
+_FRAGMENT_BYTES, _FRAGMENTS = 6 << 20, 64
+"""A fragment is not merged again once it has this much of vectors and this share of the table. Merging everything
+would cost memory and time with each compaction."""
 _A_MOMENT = timedelta(milliseconds=1)
 """LanceDB warns of zero."""
 _WRITERS_CACHE_BYTES = 16 << 20
@@ -45,7 +46,7 @@ def connect(folder: Folder, **options: Any) -> Any:
 
 def live_table(folder: Folder) -> Any:
     """None until something has been indexed."""
-    return connect(folder).open_table(state.table) if (state := read_state(folder)) else None
+    return connect(folder).open_table(state.table, version=state.pinned) if (state := read_state(folder)) else None
 
 
 def one_of(column: str, hashes: Iterable[str]) -> str:
@@ -91,12 +92,11 @@ class LanceSink:
     def replace(self, slot: Slot, documents: Sequence[str], rows: pl.DataFrame | None, cursor: Cursor) -> None:
         state, table = self._open(slot)
         among = one_of("document", documents)
-        if rows is None:
+        # A merge would be one commit, but it reads every vector of the table into memory.
+        if table.count_rows(among):
+            write_json(state_file(self._folder, slot), replace(state, pinned=table.version))
             table.delete(among)
-        elif table.count_rows(among):
-            merge = table.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
-            merge.when_not_matched_by_source_delete(among).execute(_as_arrow(rows))
-        else:
+        if rows is not None:
             table.add(_as_arrow(rows))
         moved = replace(state, revision=cursor.revision, binding=self._binding, tidy=False)
         write_json(state_file(self._folder, slot), moved)
@@ -123,7 +123,7 @@ class LanceSink:
     def scan(self) -> Iterator[Record]:
         """In parts, because a stream would read ahead of a slow caller without bound."""
         _, table = self._open("live")
-        total, step = table.count_rows(), self._fragment_rows // 4
+        total, step = table.count_rows(), self._fragment_rows
         for start in range(0, total, step):
             part = table.take_offsets(list(range(start, min(start + step, total)))).select([*COMPARED, "vector"])
             yield from records(pl.DataFrame(part.to_arrow()))
@@ -135,12 +135,18 @@ class LanceSink:
     def _open(self, slot: Slot) -> tuple[IndexState, Any]:
         if not (state := read_state(self._folder, slot)):
             raise SetupError(f"{index_folder(self._folder)} was deleted while it was being written. Run again.")
-        return state, self._database.open_table(state.table)
+        table = self._database.open_table(state.table)
+        if state.pinned:  # A writer died between its two commits.
+            table.restore(state.pinned)
+            write_json(state_file(self._folder, slot), state := replace(state, pinned=None))
+        return state, table
 
     def _optimize(self, table: Any, **options: float) -> None:
         """No old version is kept: a search that loses its version under it starts again."""
-        options |= {"target_rows_per_fragment": self._fragment_rows, "num_threads": 1, "batch_size": 1024}
-        table.optimize(cleanup_older_than=_A_MOMENT, delete_unverified=True, compaction_options=options)
+        rows = max(self._fragment_rows, table.count_rows() // _FRAGMENTS)
+        options |= {"target_rows_per_fragment": rows, "num_threads": 1, "batch_size": 1024, "io_buffer_size": 16 << 20}
+        for _ in ("merge", "prune what the merge replaced"):
+            table.optimize(cleanup_older_than=_A_MOMENT, delete_unverified=True, compaction_options=options)
 
     def _drop_all_but_live(self) -> None:
         state_file(self._folder, "staged").unlink(missing_ok=True)

@@ -5,6 +5,7 @@ The name that readers use is an alias of one of two collections, whose metadata 
 
 import contextlib
 import itertools
+import json
 import uuid
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
@@ -36,6 +37,8 @@ def opened(place: Place, key: str | None) -> Iterator["QdrantSink"]:
             yield QdrantSink(client, place)
     except (ResponseHandlingException, ResourceExhaustedResponse) as error:
         raise PassingError(f"Qdrant does not answer: {error}") from None
+    except json.JSONDecodeError:
+        raise SetupError("Check its `url` or `path`: what is there is not Qdrant.") from None
     except UnexpectedResponse as error:
         status = error.status_code or HTTPStatus.INTERNAL_SERVER_ERROR
         said = f"Qdrant says: HTTP {status} {error.content[:300].decode(errors='replace')}"

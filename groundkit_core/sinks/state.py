@@ -24,6 +24,8 @@ class IndexState:
     language: str
     tidy: bool
     """Whether the indices have been maintained since the last write."""
+    pinned: int | None = None
+    """The version to read while documents are being replaced, which takes two commits. Otherwise, the latest."""
 
 
 def index_folder(folder: Folder) -> Path:
