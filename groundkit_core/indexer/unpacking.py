@@ -32,7 +32,7 @@ def parts_of(run: Run, containers: Sequence[Document]) -> Iterator[tuple[Documen
         yield container, None if parts is None else [_document(container, part) for part in parts]
 
 
-def _unpack(run: Run, containers: list[Document]) -> dict[str, list[Part]]:
+def _unpack(run: Run, containers: Sequence[Document]) -> dict[str, list[Part]]:
     futures: dict[Document, Future[list[Part]]] = {}
     for container in containers:
         try:

@@ -42,7 +42,7 @@ class Source(Strict):
 
     path: Annotated[Path | str, BeforeValidator(lambda path: place_of(path) if isinstance(path, str | Path) else path)]
     """Text only if it is a URL."""
-    options: dict[str, str | bool] = Field({})
+    options: dict[str, str | bool] = Field(default={})
     """How to reach a URL."""
     include: Patterns = ()
     exclude: Patterns = ()

@@ -113,7 +113,7 @@ class Remote:
                 listing.passed_over[path] = "a request for this key could reach another object; rename it"
 
     def _is_addressable(self, path: str) -> bool:
-        """Servers and proxies resolve `..` and `//`, and some libraries take `?` and `#` for the end of a key."""
+        """Servers and proxies resolve `..` and `//`, and a library may take the end of a key for a version."""
         if not {"", ".", ".."}.isdisjoint(path.split("/")):
             return False
         return not re.search(r"[?#\s]", path) or "/".join(self._files.split_path(key := self._key(path))[:2]) == key
