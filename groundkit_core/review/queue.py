@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 _ITEM = "id, kind, cause, source AS source_name, path AS source, page, score, reason, value, action"
 _WAITING = """(
-    FROM review_items QUALIFY cause != 'sample' OR row_number() OVER (PARTITION BY cause ORDER BY mark, id) <= ?
+    WITH items AS MATERIALIZED (FROM review_items)
+    FROM items WHERE cause != 'sample' UNION ALL (FROM items WHERE cause = 'sample' ORDER BY mark, id LIMIT ?)
 ) WHERE action IS NULL"""
 _ORDER = "value DESC, source_name, source, page, id"
 _DOCUMENTS_KEPT = 8

@@ -11,14 +11,15 @@ from typing import Literal
 
 from groundkit_core.errors import GroundkitError
 from groundkit_core.indexer import Indexer, Summary
-from groundkit_core.progress import Progress
+from groundkit_core.progress import Progress, Watcher
 from groundkit_core.service.access import Access
 from groundkit_core.service.refusals import UNAVAILABLE, RefusalError, log
 
 _KEPT = 1000
 _PATIENCE_ON_STOP_S = 10
 
-Work = Callable[[Indexer], Summary]
+Work = Callable[[Indexer, Watcher], Summary]
+"""What it does besides calling the indexer, it tells the watcher, which is also how it is stopped."""
 
 
 @dataclass(slots=True)
@@ -59,7 +60,7 @@ class Syncs:
     def start(self, sources: Sequence[str] = ()) -> Sync:
         """A sync that lists `sources`, or all, after this call. It never confirms deletes."""
         lane = tuple(sources)
-        return self.perform(lane, lambda indexer: indexer.sync(sources=lane), shared_as="sync")
+        return self.perform(lane, lambda indexer, _: indexer.sync(sources=lane), shared_as="sync")
 
     def perform(self, lane: Hashable, work: Work, shared_as: str | None = None) -> Sync:
         """Any work of the indexer, after that which is in its lane. Work that waits under one name is done once."""
@@ -105,7 +106,7 @@ class Syncs:
 
         sync.state = "running"
         try:
-            sync.summary = work(Indexer(self._collection, watcher=watch))
+            sync.summary = work(Indexer(self._collection, watcher=watch), watch)
             sync.error = "; ".join(sync.summary.faults) or None
         except KeyboardInterrupt:
             sync.error = "The server was stopped. The next sync goes on from there."

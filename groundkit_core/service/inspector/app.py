@@ -40,8 +40,9 @@ def create_inspector(folder: Folder, keyring: Keyring, reader: Reader, syncs: Sy
     app = FastAPI(
         openapi_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        exception_handlers=dict.fromkeys((HTTPException, RequestValidationError, GroundkitError, OSError), _trouble),
     )
+    for kind in (HTTPException, RequestValidationError, GroundkitError, OSError):
+        app.add_exception_handler(kind, _trouble)
     app.state.site = site = Site(name_of(folder), f"groundkit-{folder.id[:8]}", Sessions(keyring), syncs)
     spreads = Spreads(folder)
     app.middleware("http")(_guard)

@@ -63,9 +63,9 @@ def list_documents(
 def source_names(manifest: Manifest, access: Access) -> list[str]:
     """Those in which the caller has a document."""
     with manifest.transaction() as transaction:
+        if not access.is_limited:
+            return transaction.column("SELECT DISTINCT source FROM documents ORDER BY 1")
         return transaction.column(
-            f"""SELECT DISTINCT source FROM (SELECT source, labels FROM document_status) WHERE {HAS_LABEL} ORDER BY 1"""
-            if access.is_limited
-            else "SELECT DISTINCT source FROM documents ORDER BY 1",
-            *label_parameters(access.labels) if access.is_limited else (),
+            f"SELECT DISTINCT source FROM document_status WHERE {HAS_LABEL} ORDER BY 1",
+            *label_parameters(access.labels),
         )

@@ -14,6 +14,7 @@ from groundkit_core.collection.manifest import Manifest
 from groundkit_core.errors import SettingsError
 from groundkit_core.gates.amendments import Action
 from groundkit_core.indexer import Indexer, Summary
+from groundkit_core.progress import Progress, Watcher, unwatched
 from groundkit_core.retrieval.viewer import Viewer
 from groundkit_core.review.case import Case, Item
 from groundkit_core.review.queue import ReviewQueue
@@ -26,7 +27,7 @@ from groundkit_core.service.syncs import Syncs
 
 REVIEWER = "inspector"
 _LARGEST_FORM = 1 << 20
-_DECIDED_AT_ONCE = 2000
+_DECIDED_AT_ONCE = 1000
 
 Ticked = Annotated[list[str], Form(default_factory=list, max_length=ROWS)]
 Text = Annotated[str, Form()]
@@ -58,7 +59,7 @@ def syncing(folder: Folder, syncs: Syncs) -> APIRouter:
             named = sorted(_documents_in(ticked).intersection(named))
         if not named:
             raise RefusalError(HTTPStatus.BAD_REQUEST, "Tick at least one document that is still in quarantine.")
-        return visit.go(job=syncs.perform("replay", lambda indexer: indexer.replay(named)).id, start=None)
+        return visit.go(job=syncs.perform("replay", lambda indexer, _: indexer.replay(named)).id, start=None)
 
     return router
 
@@ -89,7 +90,7 @@ def reviewing(folder: Folder, syncs: Syncs) -> APIRouter:
                 raise RefusalError(HTTPStatus.CONFLICT, "The queue has changed. Go back, reload it and look again.")
             work = functools.partial(_decide_and_apply, queue, portion.items, action)
             return visit.go(job=syncs.perform("review", work).id, start=None)
-        _decide(queue, _waiting(queue, ticked), action, Indexer(folder.path))
+        _decide(queue, _waiting(queue, ticked), action, Indexer(folder.path), unwatched)
         return _applied(visit, start=None)
 
     @router.get("/decisions")
@@ -176,17 +177,22 @@ def _waiting(queue: ReviewQueue, ids: Sequence[str]) -> list[Item]:
     return items
 
 
-def _decide(queue: ReviewQueue, items: Sequence[Item], action: str, indexer: Indexer) -> None:
+def _decide(queue: ReviewQueue, items: Sequence[Item], action: str, indexer: Indexer, watch: Watcher) -> None:
     ordered = sorted(items, key=lambda item: (item.source_name, item.source))
     for at in range(0, len(ordered), _DECIDED_AT_ONCE):
+        watch(Progress("decide", at, len(ordered), at / len(ordered)))
         cases = queue.cases(ordered[at : at + _DECIDED_AT_ONCE])
         indexer.decide([case.accept() if action == Action.ACCEPT else case.reject() for case in cases], REVIEWER)
 
 
-def _decide_and_apply(queue: ReviewQueue, items: Sequence[Item], action: str, indexer: Indexer) -> Summary:
-    _decide(queue, items, action, indexer)
+def _decide_and_apply(
+    queue: ReviewQueue, items: Sequence[Item], action: str, indexer: Indexer, watch: Watcher
+) -> Summary:
+    waiting = {item.id for item in queue.backlog()}  # Someone may have decided while this work waited for its turn.
+    _decide(queue, [item for item in items if item.id in waiting], action, indexer, watch)
     return indexer.apply_decisions()
 
 
 def _applied(visit: Known, **changes: object) -> Response:
-    return visit.go(job=visit.site.syncs.perform("review", Indexer.apply_decisions, shared_as="apply").id, **changes)
+    job = visit.site.syncs.perform("review", lambda indexer, _: indexer.apply_decisions(), shared_as="apply")
+    return visit.go(job=job.id, **changes)
