@@ -50,7 +50,7 @@ def dev(
         note(f"Watching {', '.join(str(source.path) for source in indexer.remember_settings().sources.values())}")
     else:
         note(f"Serving the collections of the settings file: {', '.join(declared)}")
-    _write_instance(home := _home(indexer.collection), indexer.settings.postgres_url is not None)
+    write_instance(home := _home(indexer.collection), indexer.settings.postgres_url is not None)
     note(f"Dagster's UI is starting at http://127.0.0.1:{port}. Ctrl-C stops it.")
     arguments = f"-m dagster dev -m groundkit_dagster.definitions -h 127.0.0.1 -p {port} --log-level warning"
     os.execve(sys.executable, [sys.executable, *arguments.split()], _environment(indexer, home) | variables)
@@ -77,7 +77,7 @@ def _home(collection: Path) -> Path:
     return Path(os.environ.get("DAGSTER_HOME") or usual).resolve()
 
 
-def _write_instance(home: Path, is_on_postgres: bool) -> None:
+def write_instance(home: Path, is_on_postgres: bool) -> None:
     """A `dagster.yaml` that the user has written or edited stays as it is."""
     file, usual = home / "dagster.yaml", Path(__file__).with_name("dagster.yaml").read_text()
     if is_on_postgres:

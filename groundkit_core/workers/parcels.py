@@ -15,17 +15,16 @@ from typing import TypeVar
 import fsspec
 import msgspec
 
-from groundkit_core.errors import DocumentError, PassingError, SettingsError, SetupError, extra
+from groundkit_core.errors import DocumentError, PassingError, SettingsError, SetupError
 from groundkit_core.parsing.options import ParseOptions
 from groundkit_core.parsing.registry import parser_fingerprint
 from groundkit_core.settings import Settings
 from groundkit_core.sources.origin import Origin
+from groundkit_core.sources.stores import connect
 from groundkit_core.workers.jobs import Result, prepare
 from groundkit_core.workers.pool import WorkerPool
 
 T = TypeVar("T")
-
-_EXTRAS = {"gs": "gcs", "az": "azure", "abfs": "azure"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,19 +54,19 @@ class Reply:
 
 
 class FileStore:
-    """A flat folder that any machine can reach through fsspec."""
+    """A flat folder that every machine can reach."""
 
     def __init__(self, settings: Settings) -> None:
-        if not settings.file_store:
-            raise SettingsError("Workers need `file_store`: a folder or an s3:// URL that all machines can reach.")
-        protocol = settings.file_store.partition("://")[0]
-        with _reaching(), extra(_EXTRAS.get(protocol, protocol)):
-            self._files, self._root = fsspec.core.url_to_fs(settings.file_store, use_listings_cache=False)
+        self._root = settings.file_store or ""
+        if self._root.startswith("s3://"):
+            self._files = connect(self._root, {})
+        elif self._root and "://" not in self._root:
+            self._files = fsspec.filesystem("file", auto_mkdir=True)
+        else:
+            raise SettingsError("`file_store` must be a folder or an s3:// URL that all machines can reach.")
 
     def put(self, name: str, content: Parcel | Reply) -> None:
         with _reaching():
-            if "file" in self._files.protocol:
-                self._files.makedirs(self._root, exist_ok=True)
             self._files.pipe_file(self._path(name, type(content)), msgspec.msgpack.encode(content))
 
     def get(self, name: str, kind: type[T]) -> T | None:
@@ -95,8 +94,6 @@ class FileStore:
 def _reaching() -> Iterator[None]:
     try:
         yield
-    except SetupError:
-        raise
     except Exception as error:  # Each of fsspec's backends has errors of its own.
         raise PassingError(f"`file_store` cannot be used ({type(error).__name__}: {error})") from None
 

@@ -1,68 +1,62 @@
-"""`groundkit dev`, with the real webserver and daemon."""
+"""`groundkit dev` on Postgres, with the real webserver and daemon."""
 
-import json
-import os
-import signal
-import subprocess
-from urllib.request import Request, urlopen
-
-import dagster as dg
+import psycopg
 import pytest
 
 from groundkit_core import Indexer
-from tests.conftest import COMMAND
 from tests.indexer.served import exported, found
-from tests.writing import eventually, free_port, note, notes, write
+from tests.orchestration.deployment import dev, soon
+from tests.servers import postgres
+from tests.writing import note, notes, write
 
-PATIENCE_S = 180
-
-
-@pytest.fixture
-def port(api, docs, workdir):
-    write(docs, notes(2) | {"first.md": note("First", "An otter.")})
-    port = free_port()
-    with subprocess.Popen([*COMMAND, "dev", "docs", "--port", str(port)], start_new_session=True) as dev:
-        try:
-            eventually((workdir / ".groundkit/index/state.json").exists, PATIENCE_S)
-            yield port
-        finally:
-            os.killpg(dev.pid, signal.SIGINT)
-            try:
-                dev.wait(60)
-            except subprocess.TimeoutExpired:
-                os.killpg(dev.pid, signal.SIGKILL)
-
-
-def graphql(port, query):
-    body = json.dumps({"query": query}).encode()
-    with urlopen(Request(f"http://127.0.0.1:{port}/graphql", body, {"Content-Type": "application/json"})) as reply:
-        return json.load(reply)["data"]
+PASSWORD = "hunter2-of-postgres"
+CRONS = 'reconcile_cron = "0 0 1 1 *"\nmaintenance_cron = "{}"'
+BACKFILL = """mutation($batches: [String!]) {
+    launchPartitionBackfill(backfillParams: {
+        partitionNames: $batches, assetSelection: [{path: ["embeddings"]}, {path: ["search_index"]}]
+    }) { __typename }
+}"""
 
 
 @pytest.mark.server
-def test_a_watched_folder_is_followed_and_equals_a_command_line_ingest(port, docs, workdir, api):
-    assert found("otter") == {"first.md"}
-    write(docs, {"dropped.md": note("Dropped", "A beaver.")})
-    (docs / "first.md").unlink()
-    eventually(lambda: found("beaver") and not found("otter"), PATIENCE_S)
+def test_adoption_the_sensor_a_backfill_a_schedule_and_forgetting(docs, workdir, api, monkeypatch):
+    Indexer().sync(write(docs, notes(2) | {"first.md": note("First", "An otter.")}))
+    with postgres() as url:
+        monkeypatch.setenv("GROUNDKIT_POSTGRES_URL", url.replace("postgres@", f"postgres:{PASSWORD}@"))
+        monkeypatch.setenv("GROUNDKIT_WORKERS", "1")
+        write(workdir, {"groundkit.toml": CRONS.format("0 0 1 1 *")})
+        with dev() as ui:
+            soon(lambda: ui.materialized() == [1] * 5)
+            assert (ui.runs(), len(api.billed)) == ([], 3)
 
-    with dg.DagsterInstance.from_config(str(workdir / ".groundkit/dagster")) as instance:
-        assert not instance.telemetry_enabled
-        eventually(lambda: all(run.is_success for run in instance.get_runs()), PATIENCE_S)
-        (sensor,) = instance.all_instigator_state()
+            write(docs, {"dropped.md": note("Dropped", "A beaver.")})
+            (docs / "first.md").unlink()
+            ended = soon(lambda: len(ended := ui.ended("dagster/sensor_name")) == 2 and ended)
+            assert sorted(ended) == [("ingest_batch", "SUCCESS"), ("reconcile", "SUCCESS")]
+            assert (found("beaver"), found("otter"), ui.materialized()) == ({"dropped.md"}, set(), [2] * 5)
 
-        def reasons():
-            return [
-                tick.skip_reason
-                for tick in instance.get_ticks(sensor.instigator_origin_id, sensor.selector_id, limit=3)
-            ]
+            batches = ui.ask("{ assetNodes { partitionKeys } }")["assetNodes"][0]["partitionKeys"]
+            assert ui.ask(BACKFILL, batches=batches)["launchPartitionBackfill"] == {
+                "__typename": "LaunchBackfillSuccess"
+            }
+            soon(lambda: len(ui.ended("dagster/backfill")) == 2)
+            assert ui.ended("dagster/backfill") == [("__ASSET_JOB", "SUCCESS")] * 2
 
-        runs = instance.get_runs_count()
-        eventually(lambda: reasons().count("Nothing has changed.") >= 2, PATIENCE_S)
-        assert instance.get_runs_count() == runs
+            Indexer("by-hand").sync(docs)
+            assert (exported(), len(api.billed)) == (exported("by-hand"), 4 + 3)
+            with psycopg.connect(url, autocommit=True) as database:
 
-    nodes = graphql(port, "{ assetNodes { partitionStats { numMaterialized numFailed } } }")["assetNodes"]
-    assert [node["partitionStats"] for node in nodes] == [{"numMaterialized": 2, "numFailed": 0}] * 5
-    assert len(api.billed) == 4
-    Indexer("by-hand").sync(docs)
-    assert exported() == exported("by-hand")
+                def holding(word):
+                    tables = ("event_logs", "asset_keys", "asset_check_executions", "runs", "job_ticks")
+                    query = "SELECT 1 FROM {} AS t WHERE t::text LIKE %s"
+                    return [name for name in tables if database.execute(query.format(name), [f"%{word}%"]).fetchone()]
+
+                assert (holding("beaver"), holding(PASSWORD)) == (["event_logs", "asset_keys"], [])
+                Indexer().forget([("docs", "dropped.md")])
+                write(workdir, {"groundkit.toml": CRONS.format("* * * * *")})
+                ui.ask("mutation { reloadWorkspace { __typename } }")
+                soon(lambda: not holding("beaver"))
+            assert soon(lambda: ui.ended("dagster/schedule_name"))[0] == ("maintenance", "SUCCESS")
+
+    files = [file for file in workdir.rglob("*") if file.is_file()]
+    assert not [file for file in files if PASSWORD.encode() in file.read_bytes() or file.suffix == ".db"]

@@ -57,7 +57,8 @@ def test_after_any_edits_regrouping_leaves_each_content_in_one_of_few_batches(ti
         waiting = set(indexer.discover().batches)
         assert waiting <= indexer.regroup(busy=())
         with Manifest(Folder()).transaction() as manifest:  # The quickest way to have no work left.
-            manifest.rows("INSERT INTO quarantine SELECT parse_key, '', '', NULL, NULL, now() FROM document_state WHERE has_work GROUP BY ALL")  # fmt: skip
+            manifest.rows("INSERT INTO quarantine SELECT DISTINCT parse_key, '', '', NULL, NULL, now() FROM documents")
+            manifest.rows("DELETE FROM quarantine WHERE rowid NOT IN (SELECT min(rowid) FROM quarantine GROUP BY key)")
         assert waiting <= indexer.regroup(busy=waiting)
         keys = indexer.regroup(busy=())
         with Manifest(Folder()).transaction() as manifest:
