@@ -8,6 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from groundkit_core import Indexer
+from groundkit_core.metrics.views import Metrics
 from groundkit_core.service.inspector.rendering import report, url
 from tests.fake_openai import FakeOpenAI
 from tests.service.inspected import INSPECTED, MARKUP, SCRIPT
@@ -138,8 +139,10 @@ def test_an_alarm_leads_to_the_quarantine_and_can_be_closed(page, site):
     done(page)
     expect(page.get_by_role("button", name="Try all 9 again")).to_be_visible()
     page.goto("./")
-    press(page, "This is normal")
+    press(page, "Dismiss")
     expect(page.locator(".alarm")).to_have_count(0)
+    (alarm,) = Metrics(site.folder / ".groundkit").alarms(closed=True)
+    assert (bool(alarm.dismissed), alarm.accepted) == (True, None)
 
 
 def test_a_correction_becomes_searchable_and_can_be_undone(page, admin):

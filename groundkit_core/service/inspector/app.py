@@ -20,7 +20,7 @@ from groundkit_core.service.inspector.browsing import browsing
 from groundkit_core.service.inspector.rendering import STATIC, name_of
 from groundkit_core.service.inspector.sessions import LIFETIME_S, Sessions
 from groundkit_core.service.inspector.spreads import Spreads
-from groundkit_core.service.inspector.visits import Site, Visit
+from groundkit_core.service.inspector.visits import LARGEST_FORM, Site, Visit
 from groundkit_core.service.reader import Reader
 from groundkit_core.service.refusals import UNAVAILABLE, RefusalError, log
 from groundkit_core.service.syncs import Syncs
@@ -33,7 +33,6 @@ _HEADERS = {
     "X-Frame-Options": "DENY",
 }
 _OWN_PAGE = re.compile(r"\./[a-z]*(\?[\w%+=&.~-]*)?")
-_LARGEST_SIGN_IN = 1 << 16
 
 
 def create_inspector(folder: Folder, keyring: Keyring, reader: Reader, syncs: Syncs, viewer: Viewer) -> FastAPI:
@@ -70,7 +69,7 @@ async def _guard(request: Request, answer: Callable[[Request], Awaitable[Respons
 def _signing(site: Site) -> APIRouter:
     router = APIRouter()
 
-    @router.post("/sign-in", max_body_size=_LARGEST_SIGN_IN)
+    @router.post("/sign-in", max_body_size=LARGEST_FORM)
     def sign_in(request: Request, token: Annotated[str, Form()] = "", then: Annotated[str, Form()] = "") -> Response:
         then = then if _OWN_PAGE.fullmatch(then) else "./"
         try:

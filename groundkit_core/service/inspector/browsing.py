@@ -5,7 +5,7 @@ import time
 from http import HTTPStatus
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Form, Query
 from fastapi.responses import Response
 
 from groundkit_core.collection.folder import Folder
@@ -17,7 +17,7 @@ from groundkit_core.retrieval.viewer import Viewer
 from groundkit_core.service.inspector.listing import Order, list_documents, source_names
 from groundkit_core.service.inspector.overview import Overview, survey
 from groundkit_core.service.inspector.spreads import Spreads
-from groundkit_core.service.inspector.visits import ROWS, Acting, Reading, Start, Words
+from groundkit_core.service.inspector.visits import LARGEST_FORM, ROWS, Acting, Reading, Start, Words
 from groundkit_core.service.messages import MAX_RESULTS, DocumentStatus, Search, SearchFilters
 from groundkit_core.service.reader import Reader
 from groundkit_core.service.refusals import RefusalError
@@ -67,9 +67,10 @@ def browsing(folder: Folder, reader: Reader, syncs: Syncs, spreads: Spreads, vie
     def overview(visit: Reading, start: Start = 0) -> Response:
         return visit.show("home.html", overview=kept.get(), start=start) if visit.sees_all else visit.go("documents")
 
-    @router.post("/alarms")
-    def accept_alarms(visit: Acting, source: Words, metric: Words) -> Response:
-        Metrics(folder.path).accept_alarms([source], [metric])
+    @router.post("/alarms", max_body_size=LARGEST_FORM)
+    def close_alarms(visit: Acting, source: Words, metric: Words, normal: Annotated[bool, Form()] = False) -> Response:
+        metrics = Metrics(folder.path)
+        (metrics.accept_alarms if normal else metrics.dismiss_alarms)([source], [metric])
         kept.drop()
         return visit.go("", source=None, metric=None)
 

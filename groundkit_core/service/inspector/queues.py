@@ -21,12 +21,11 @@ from groundkit_core.review.queue import ReviewQueue
 from groundkit_core.service.inspector.browsing import picture_of
 from groundkit_core.service.inspector.listing import list_documents, source_names
 from groundkit_core.service.inspector.spreads import Spreads
-from groundkit_core.service.inspector.visits import ROWS, Acting, Known, Overseeing, Start, Words
+from groundkit_core.service.inspector.visits import LARGEST_FORM, ROWS, Acting, Known, Overseeing, Start, Words
 from groundkit_core.service.refusals import RefusalError
 from groundkit_core.service.syncs import Syncs
 
 REVIEWER = "inspector"
-_LARGEST_FORM = 1 << 20
 _DECIDED_AT_ONCE = 1000
 
 Ticked = Annotated[list[str], Form(default_factory=list, max_length=ROWS)]
@@ -49,7 +48,7 @@ def syncing(folder: Folder, syncs: Syncs) -> APIRouter:
         listing = list_documents(manifest, visit.access, "quarantined", source, containing, "name", ROWS, start)
         return visit.show("quarantine.html", listing=listing, sources=source_names(manifest, visit.access), start=start)
 
-    @router.post("/quarantine", max_body_size=_LARGEST_FORM)
+    @router.post("/quarantine", max_body_size=LARGEST_FORM)
     def replay(
         visit: Acting, ticked: Ticked, everything: Text = "", source: Words = "", containing: Words = ""
     ) -> Response:
@@ -74,7 +73,7 @@ def reviewing(folder: Folder, syncs: Syncs) -> APIRouter:
         portion, sources = queue.portion(source, cause, containing, ROWS, start), source_names(manifest, visit.access)
         return visit.show("review.html", portion=portion, sources=sources, start=start)
 
-    @router.post("/review", max_body_size=_LARGEST_FORM)
+    @router.post("/review", max_body_size=LARGEST_FORM)
     def decide_many(
         visit: Acting,
         action: Annotated[Literal["accept", "reject"], Form()],
@@ -98,7 +97,7 @@ def reviewing(folder: Folder, syncs: Syncs) -> APIRouter:
         decided, total = queue.latest_decisions(ROWS, start)
         return visit.show("decisions.html", decided=decided, total=total, start=start)
 
-    @router.post("/decisions", max_body_size=_LARGEST_FORM)
+    @router.post("/decisions", max_body_size=LARGEST_FORM)
     def undo(visit: Acting, ticked: Ticked) -> Response:
         if not Indexer(folder.path).undo(ticked):
             raise RefusalError(HTTPStatus.BAD_REQUEST, "Tick at least one decision that still stands.")
@@ -131,7 +130,7 @@ def judging(folder: Folder, spreads: Spreads, viewer: Viewer) -> APIRouter:
         case = case_of(items)
         return shown(visit, case, HTTPStatus.OK, case.editable)
 
-    @router.post("/case", max_body_size=_LARGEST_FORM)
+    @router.post("/case", max_body_size=LARGEST_FORM)
     def decide_one(
         visit: Acting, id: Words, action: Annotated[Action, Form()], text: Text = "", question: Text = ""
     ) -> Response:

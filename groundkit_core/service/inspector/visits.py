@@ -17,6 +17,7 @@ from groundkit_core.service.syncs import Sync, Syncs
 
 ROWS = 50
 """In one page of a list."""
+LARGEST_FORM = 1 << 20
 Start = Annotated[int, Query(ge=0, lt=1 << 31)]
 Words = Annotated[str, Query(max_length=4000)]
 _NOTICES = ("job", "decided")
