@@ -96,10 +96,14 @@ def rows(source: str, path: str, chunks: Sequence[Chunk]) -> pl.DataFrame:
     lines = [{"ordinal": ordinal, **msgspec.to_builtins(chunk)} for ordinal, chunk in enumerate(chunks)]
     same: dict[str, Any] = {"document": document_id(source, path), "source_name": source, "source": path}
     same |= {"title": "", "date": "", "metadata": "{}"}
-    return chunk_frame([msgspec.json.Encoder().encode_lines(lines)]).with_columns(
-        id=pl.Series(chunk_ids(source, path, (chunk.text for chunk in chunks))),
-        labels=pl.lit([], pl.List(pl.String)),
-        **{name: pl.lit(value) for name, value in same.items()},
+    return (
+        chunk_frame([msgspec.json.Encoder().encode_lines(lines)])
+        .drop("key")
+        .with_columns(
+            id=pl.Series(chunk_ids(source, path, (chunk.text for chunk in chunks))),
+            labels=pl.lit([], pl.List(pl.String)),
+            **{name: pl.lit(value) for name, value in same.items()},
+        )
     )
 
 
