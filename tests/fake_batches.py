@@ -20,6 +20,8 @@ class FakeBatches:
                 }
                 assert parts["purpose"] == b"batch"
                 return 200, {"id": self._keep(parts["file"])}
+            case _, ["files", id, *_] if id not in self.files:
+                return 404, {"error": {"message": "No such file"}}
             case "GET", ["files", id, "content"]:
                 return 200, self.files[id]
             case "DELETE", ["files", id]:

@@ -34,11 +34,29 @@ def chunk_document(document: ParsedDocument, budget: Budget) -> Chunking:
     """Chunks that together hold all of the document's text but its running headers, each within the budget."""
     writer = _Writer(document, budget)
     pieces = list(_pieces(gather(document.elements), writer.headers, budget))
-    runs = pack(pieces, writer.headers.room, budget.limit)
+    parts = _by_author(pieces) if any(element.generated for element in document.elements) else [pieces]
+    runs = [run for part in parts for run in pack(part, writer.headers.room, budget.limit)]
     chunks = tuple(chunk for run in runs for chunk in writer.write(run))
     if missing := missing_text(document.elements, chunks):
         raise SetupError(f"Chunking would lose {len(missing)} passages. This is a bug in groundkit; please report it.")
     return Chunking(chunks, writer.forced_splits)
+
+
+def _by_author(pieces: list[Piece]) -> Iterator[list[Piece]]:
+    """What a model wrote shares no chunk with the document's own text, but for the headings above it."""
+    start, was_generated = 0, False
+    for at, piece in enumerate(pieces):
+        if all(element.label in (*HEADINGS, Label.CAPTION) for element in piece.elements):
+            continue
+        if (is_generated := any(element.generated for element in piece.elements)) != was_generated:
+            while at > start and all(
+                element.label in (*HEADINGS, Label.CAPTION) for element in pieces[at - 1].elements
+            ):
+                at -= 1
+            if at > start:
+                yield pieces[start:at]
+            start, was_generated = at, is_generated
+    yield pieces[start:]
 
 
 def _pieces(blocks: list[Block], headers: Headers, budget: Budget) -> Iterator[Piece]:

@@ -65,7 +65,7 @@ def status(collection: Path | None, as_json: bool) -> None:
         began = f"{run['operation']} at {run['started']:%Y-%m-%d %H:%M} UTC"
         say(f"Last run: {began}, {ended} after {duration(run['seconds'])}")
     if not state.index_is_current:
-        say("The search index is behind the manifest. `groundkit ingest` brings it up to date.")
+        say("The search index or another sink is behind the manifest. `groundkit ingest` brings it up to date.")
     say()
     table(
         ["source", "place", "documents"],

@@ -43,7 +43,7 @@ def verify(collection: Path | None, repair: bool, as_json: bool) -> int:
 @options.collection
 @click.option("--keep-days", type=click.FloatRange(0, 36500), default=0, help="Keep what was current this recently.")
 @options.as_json
-def gc(collection: Path | None, keep_days: float, as_json: bool) -> None:
+def gc(collection: Path | None, keep_days: float, as_json: bool) -> int:
     """Free the cached results that no document needs, and merge small files. It is safe beside a running ingest.
 
     Content that comes back afterwards is parsed and paid for again.
@@ -53,11 +53,12 @@ def gc(collection: Path | None, keep_days: float, as_json: bool) -> None:
     result = Indexer(collection).collect_garbage(keep_days)
     if as_json:
         json_lines([result])
-        return
+        return report_faults(result.faults)
     sizes = f"{result.bytes_before / 1e6:,.1f} MB to {result.bytes_after / 1e6:,.1f} MB"
     say(f"Dropped {counted(result.results, 'cached result')}. The collection went from {sizes}.")
     if result.files_waiting:
         say(f"A run under way may still read {counted(result.files_waiting, 'file')}, which the next `gc` deletes.")
+    return report_faults(result.faults)
 
 
 @click.command()

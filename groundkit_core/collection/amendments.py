@@ -80,6 +80,7 @@ def open_doubts(
             JOIN documents d ON key = parse_key
             WHERE source IN {AMONG} AND {member} AND (kind != 'page' OR ocr_score < ?) AND NOT EXISTS (
                 FROM standing_decisions s WHERE s.digest = d.digest AND s.kind = 'page'
+                AND (details::JSON ->> '$.subject.digest') = d.digest
                 AND (details::JSON ->> '$.subject.page')::INTEGER = doubt.page)
             ORDER BY kind != 'page', source, path, place""",
         reader_of(settings),

@@ -1,15 +1,16 @@
 """OpenAI's Batch API: half the price, for an answer within a day."""
 
+import contextlib
 import io
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
 from groundkit_core.embedding.openai_api import Provider
-from groundkit_core.errors import SetupError
+from groundkit_core.errors import GroundkitError, SetupError
 from groundkit_core.hosted import InputRejectedError, TryAgainError
 from groundkit_core.settings import Settings
 
@@ -18,10 +19,16 @@ if TYPE_CHECKING:
 
     from groundkit_core.embedding.embedder import Vectors
 
+T = TypeVar("T")
+
 MOST_INPUTS, MOST_TOKENS = 10_000, 2_500_000
 """In one job. The API allows 50,000 inputs and 200 MB, but a job's whole answer is held in memory."""
 _OVER = ("completed", "expired", "cancelled", "failed")
 _RECENT_JOBS = 1000
+
+
+class UnknownJobError(GroundkitError):
+    """The API has no such job."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,14 +74,15 @@ class BatchApi:
         return self._call(lambda client: _find(client, job))
 
     def finished(self, remote: str) -> "openai.types.Batch | None":
-        batch = self._call(lambda client: client.batches.retrieve(remote))
+        if (batch := self._if_found(lambda client: client.batches.retrieve(remote))) is None:
+            raise UnknownJobError
         return batch if batch.status in _OVER else None
 
     def vectors(self, batch: "openai.types.Batch") -> Iterator[tuple[str, "Vectors"]]:
         """Those that a job got, by key. One that has expired or failed may have only some."""
         if not (file := batch.output_file_id):
             return
-        for text in io.BytesIO(self._call(lambda client: client.files.content(file).content)):
+        for text in io.BytesIO(self._if_found(lambda client: client.files.content(file).content) or b""):
             line = msgspec.json.decode(text, type=_Line)
             try:
                 if line.response and line.response.status_code == 200:
@@ -85,7 +93,17 @@ class BatchApi:
     def discard(self, batch: "openai.types.Batch") -> None:
         """Take the documents' text off the provider's storage."""
         for file in filter(None, (batch.input_file_id, batch.output_file_id, batch.error_file_id)):
-            self._call(lambda client, file=file: client.files.delete(file))  # type: ignore[misc]
+            self._if_found(lambda client, file=file: client.files.delete(file))  # type: ignore[misc]
+
+    def _if_found(self, request: Callable[["openai.OpenAI"], T]) -> T | None:
+        import openai
+
+        def attempt(client: "openai.OpenAI") -> T | None:
+            with contextlib.suppress(openai.NotFoundError):
+                return request(client)
+            return None
+
+        return self._call(attempt)
 
 
 def _find(client: "openai.OpenAI", job: str) -> str | None:

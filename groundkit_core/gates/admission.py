@@ -1,19 +1,17 @@
 """Taking a parsed document through the gate: vision's readings and reviewers' decisions go in, held pages go out."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from groundkit_core.gates.amendments import Action, Amendments, Decision, Kind, Reading, mark_of, words_of
+from groundkit_core.gates.amendments import Action, Amendments, Decision, Kind, Reading, words_of
+from groundkit_core.gates.marks import Place, marks_of
 from groundkit_core.gates.quality import Outcome, Verdict, judge
-from groundkit_core.parsing.document import Element, Page, ParsedDocument, Tier
+from groundkit_core.parsing.document import HEADINGS, Element, Page, ParsedDocument, Tier
 from groundkit_core.parsing.legibility import text_score
-from groundkit_core.parsing.metadata import complete
+from groundkit_core.parsing.metadata import complete, first_line
 
 _UNAMENDED = Amendments()
 _TITLE_START = 40
-
-_Place = tuple[Kind, int | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +32,7 @@ def admit(
     """A decision outranks a reading, and one on a page outranks those on its tables and figures."""
     decisions = _placed(document, digest, amendments.decisions) if amendments.decisions else {}
     readings = [reading for reading in amendments.readings if (reading.kind, reading.place) not in decisions]
-    new: dict[_Place, tuple[Element, ...]] = {
+    new: dict[Place, tuple[Element, ...]] = {
         (reading.kind, reading.place): reading.elements for reading in readings if reading.elements
     }
     new |= {place: decision.elements for place, decision in decisions.items() if _changes_text(place, decision)}
@@ -50,45 +48,33 @@ def admit(
         admitted = replace(whole, elements=tuple(kept))
     if admitted is not document:
         admitted = _with_sound_title(admitted, document)
+    admitted = _without_struck_title(admitted, amendments.decisions)
     failed = tuple(reading for reading in readings if reading.problem)
     left_out = sum(kind is not Kind.PAGE and d.action is Action.REJECT for (kind, _), d in decisions.items())
     return Admission(whole, admitted, verdict, failed, left_out)
 
 
-def by_page(elements: Sequence[Element]) -> dict[int | None, list[Element]]:
-    pages = defaultdict(list)
-    for element in elements:
-        pages[element.page].append(element)
-    return pages
-
-
-def _changes_text(place: _Place, decision: Decision) -> bool:
+def _changes_text(place: Place, decision: Decision) -> bool:
     return decision.action is Action.CORRECT or (decision.action is Action.REJECT and place[0] is not Kind.PAGE)
 
 
-def _placed(document: ParsedDocument, digest: str, decisions: Sequence[Decision]) -> dict[_Place, Decision]:
+def _placed(document: ParsedDocument, digest: str, decisions: Sequence[Decision]) -> dict[Place, Decision]:
     """Where each decision's content is now. The latest on a place stands."""
-    places: dict[tuple[Kind, str], list[int | None]] = defaultdict(list)
-    on_page = by_page(document.elements)
-    for page in document.pages:
-        places[Kind.PAGE, mark_of(on_page.get(page.number, ()), digest, page.number)].append(page.number)
-    kinds = {"table": Kind.TABLE, "picture": Kind.FIGURE}
-    for index, element in enumerate(document.elements):
-        if element.label in kinds:
-            places[kinds[element.label], mark_of([element], digest, index)].append(index)
-    placed: dict[_Place, Decision] = {}
+    places = {(place[0], mark): place for place, mark in marks_of(document, digest).items()}
+    placed: dict[Place, Decision] = {}
     for decision in decisions:
         subject = decision.subject
-        found = places.get((subject.kind, subject.mark), [])
-        if subject.kind is Kind.PAGE and subject.digest == digest:
-            # Another parser may read the page differently. Only an acceptance vouched for the old reading.
-            found = [subject.page] if subject.page in found or decision.action is not Action.ACCEPT else []
-        placed |= {(subject.kind, place): decision for place in found}
+        place = places.get((subject.kind, subject.mark))
+        # Another parser may read the page differently. Only an acceptance vouched for the old reading.
+        if subject.kind is Kind.PAGE and subject.digest == digest and decision.action is not Action.ACCEPT:
+            place = Kind.PAGE, subject.page
+        if place:
+            placed[place] = decision
     return placed
 
 
 def _amended(
-    document: ParsedDocument, new: dict[_Place, tuple[Element, ...]], corrected: Sequence[int | None]
+    document: ParsedDocument, new: dict[Place, tuple[Element, ...]], corrected: Sequence[int | None]
 ) -> ParsedDocument:
     rewritten = {at: elements for (kind, at), elements in new.items() if kind is Kind.PAGE}
     single = {at: elements for (kind, at), elements in new.items() if kind is not Kind.PAGE}
@@ -117,10 +103,30 @@ def _rescored(page: Page, elements: Sequence[Element], by_a_person: bool) -> Pag
 def _with_sound_title(admitted: ParsedDocument, parsed: ParsedDocument) -> ParsedDocument:
     """The title heads every chunk, so it may not come from text that was held or replaced."""
 
-    def holds_title(document: ParsedDocument) -> bool:
-        return any(start in "".join(words_of(element).replace(",", "").split()) for element in document.elements)
+    start = _start(parsed.title)
+    before, after = (any(start in _squeezed(words_of(e)) for e in each.elements) for each in (parsed, admitted))
+    return admitted if start and (after or not before) else complete(replace(admitted, title=None))
 
-    start = "".join((parsed.title or "").replace(",", "").rstrip("…").split())[:_TITLE_START]
-    if start and (holds_title(admitted) or not holds_title(parsed)):
-        return admitted
-    return complete(replace(admitted, title=None))
+
+def _without_struck_title(document: ParsedDocument, decisions: Sequence[Decision]) -> ParsedDocument:
+    """Nor may a first line stand in for the title once a reviewer has taken it out of its chunk."""
+    edits = [d for d in decisions if d.subject.kind is Kind.CHUNK and d.action is not Action.ACCEPT]
+
+    def is_struck(line: str | None) -> bool:
+        start = _start(line)
+        return bool(start) and any(start in _squeezed(d.subject.text) and start not in _squeezed(d.text) for d in edits)
+
+    if not is_struck(document.title) or any(
+        e.label in HEADINGS and _start(e.text) == _start(document.title) for e in document.elements
+    ):
+        return document
+    rest = tuple(element for element in document.elements if not is_struck(first_line(element)))
+    return replace(document, title=complete(replace(document, title=None, elements=rest)).title)
+
+
+def _start(line: str | None) -> str:
+    return _squeezed(line or "")[:_TITLE_START]
+
+
+def _squeezed(text: str) -> str:
+    return "".join(filter(str.isalnum, text))

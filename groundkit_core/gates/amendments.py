@@ -88,12 +88,3 @@ def words_of(element: Element) -> str:
 
 def characters_in(elements: Iterable[Element]) -> int:
     return sum(len(words_of(element)) for element in elements if element.label not in FURNITURE)
-
-
-def mark_of(elements: Iterable[Element], digest: str, place: int | None) -> str:
-    """Text is known wherever it moves. What has next to none is known only by its place in these very bytes."""
-    texts = [words_of(element) for element in elements if element.label not in FURNITURE]
-    return fingerprint(texts) if sum(map(len, texts)) >= _TELLING else fingerprint(digest, place)
-
-
-_TELLING = 40

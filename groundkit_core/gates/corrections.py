@@ -17,7 +17,7 @@ from groundkit_core.parsing.document import Tier
 
 _BETWEEN = re.compile(r"(\s*\n\s*|(?<=[.!?])\s+|(?<=[。！？]))")
 _TELLING = 25
-"""A shorter sentence or row could stand anywhere, so it counts only beside a longer one."""
+"""Characters. Less text than this could stand anywhere, so it counts only in a chunk beside one with more."""
 
 
 def corrected(chunks: Sequence[Chunk], decisions: Sequence[Decision], budget: Budget) -> tuple[tuple[Chunk, ...], int]:
@@ -29,8 +29,7 @@ def corrected(chunks: Sequence[Chunk], decisions: Sequence[Decision], budget: Bu
         if any(chunk.text == decision.subject.text for chunk in chunks):
             texts = [decision.text if chunk.text == decision.subject.text else chunk.text for chunk in chunks]
         else:
-            edits = _edits(decision)
-            texts = [_edited(chunk, decision, edits) for chunk in chunks]
+            texts = _carried_over(chunks, decision)
         pairs = list(zip(chunks, texts, strict=True))
         rejected += sum(chunk.text != text for chunk, text in pairs) * (decision.action is Action.REJECT)
         chunks = [new for chunk, text in pairs for new in _rewritten(chunk, text, decision.action, budget)]
@@ -41,32 +40,42 @@ def _sentences(text: str) -> list[str]:
     return [sentence for sentence in _BETWEEN.split(text)[::2] if sentence]
 
 
-def _edits(decision: Decision) -> dict[str, str]:
-    """What becomes of each sentence or row that the decision changes."""
+def _carried_over(chunks: Sequence[Chunk], decision: Decision) -> list[str]:
+    subject = decision.subject
+    own, bodies = set(_sentences(subject.text[subject.repeated :])), [_sentences(c.text[c.repeated :]) for c in chunks]
+    shares = [sum(map(len, own.intersection(body))) for body in bodies]
+    anchors = {
+        at for at, share in enumerate(shares) if share >= _TELLING * (1 if chunks[at].section == subject.section else 4)
+    }
+    reached = anchors | {at + step for at in anchors for step in (-1, 1) if 0 <= at + step < len(chunks)}
+    edits = _edits(decision, present={sentence for at in reached for sentence in bodies[at]})
+    return [_edited(chunk, edits) if at in reached else chunk.text for at, chunk in enumerate(chunks)]
+
+
+def _edits(decision: Decision, present: set[str]) -> dict[str, str]:
+    """What becomes of each sentence or row. Where the author has changed one since, the author's text stands."""
     subject = decision.subject
     if decision.action is Action.REJECT:
         return dict.fromkeys(_sentences(subject.text[subject.repeated :]), "")
-    old, new = _sentences(subject.text), _sentences(decision.text)
+    old, new, joint = _sentences(subject.text), _sentences(decision.text), "\n" if "\n" in decision.text else " "
     edits: dict[str, str] = {}
     for change, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        written = "\n".join(new[new_start:new_end]) if "\n" in decision.text else " ".join(new[new_start:new_end])
-        if change == "insert":
-            edits[old[max(start - 1, 0)]] = f"{old[start - 1]}\n{written}" if start else f"{written}\n{old[0]}"
-        elif change != "equal":
-            edits |= dict.fromkeys(old[start:end], "") | {old[start]: written}
+        written = new[new_start:new_end]
+        if change == "insert" and not present.issuperset(written):
+            beside = old[max(start - 1, 0)]
+            edits[beside] = joint.join([beside, *written] if start else [*written, beside])
+        elif change in ("replace", "delete") and present.issuperset(old[start:end]):
+            edits |= dict.fromkeys(old[start:end], "") | {old[start]: joint.join(written)}
     return edits
 
 
-def _edited(chunk: Chunk, decision: Decision, edits: dict[str, str]) -> str:
-    subject, parts = decision.subject, _BETWEEN.split(chunk.text)
-    shared = set(_sentences(subject.text[subject.repeated :])).intersection(parts[::2])
-    if chunk.section != subject.section and sum(map(len, shared)) < 4 * _TELLING:
-        return chunk.text
-    if max(map(len, shared), default=0) < _TELLING or edits.keys().isdisjoint(parts[::2]):
+def _edited(chunk: Chunk, edits: dict[str, str]) -> str:
+    parts = _BETWEEN.split(chunk.text[chunk.repeated :])
+    if edits.keys().isdisjoint(parts[::2]):
         return chunk.text
     pairs = zip(parts[::2], [*parts[1::2], ""], strict=True)
-    text = "".join(new + gap for old, gap in pairs if (new := edits.get(old, old))).strip()
-    return "" if text == chunk.text[: chunk.repeated].strip() else text
+    body = "".join(new + gap for old, gap in pairs if (new := edits.get(old, old))).strip()
+    return body and chunk.text[: chunk.repeated] + body
 
 
 def _rewritten(chunk: Chunk, text: str, action: Action, budget: Budget) -> Iterator[Chunk]:

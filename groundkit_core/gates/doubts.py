@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from groundkit_core.gates.amendments import Kind
 from groundkit_core.parsing.confidence import UNSURE
-from groundkit_core.parsing.document import Box, Element, Label, Page, ParsedDocument, Tier
+from groundkit_core.parsing.document import FURNITURE, Box, Element, Label, Page, ParsedDocument, Tier
 
 DRAWN_FORMATS = ("pdf", "image")
 """Those whose pages can be shown as they look."""
@@ -90,7 +90,7 @@ def _has_caption(elements: Sequence[Element], index: int) -> bool:
     """The panels of one figure share its caption."""
     for step in (-1, 1):
         at = index + step
-        while 0 <= at < len(elements) and elements[at].label is Label.PICTURE:
+        while 0 <= at < len(elements) and elements[at].label in (Label.PICTURE, *FURNITURE):
             at += step
         if (
             0 <= at < len(elements)

@@ -6,8 +6,9 @@ from enum import StrEnum
 
 from groundkit_core.chunking.chunk import Chunk
 from groundkit_core.fingerprint import fingerprint
-from groundkit_core.gates.admission import Admission, by_page
-from groundkit_core.gates.amendments import Kind, characters_in, mark_of
+from groundkit_core.gates.admission import Admission
+from groundkit_core.gates.amendments import Kind, characters_in
+from groundkit_core.gates.marks import by_page, marks_of
 from groundkit_core.gates.quality import explain
 from groundkit_core.parsing.confidence import UNSURE
 from groundkit_core.parsing.document import Label, ParsedDocument, Tier
@@ -55,6 +56,7 @@ def _at_the_gate(parsed: ParsedDocument, digest: str, admission: Admission) -> I
     if not (admission.verdict.held or admission.failed):
         return
     on_page, held = by_page(parsed.elements), {page.number: page for page in admission.verdict.held}
+    marks = marks_of(parsed, digest)
     problems = {reading.place: reading.problem for reading in admission.failed if reading.kind is Kind.PAGE}
     for page in parsed.pages:
         if page.number in held or page.number in problems:
@@ -64,12 +66,12 @@ def _at_the_gate(parsed: ParsedDocument, digest: str, admission: Admission) -> I
             # A near miss with much text is the likeliest to be won back by one key.
             worth = 0.25 * min(1, characters_in(elements) / _FULL_PAGE) + 0.15 * (page.score or 0)
             cause, value = (Cause.HELD, 0.6 + worth) if page.number in held else (Cause.VISION, 0.3 + worth / 2)
-            mark = mark_of(elements, digest, page.number)
+            mark = marks[Kind.PAGE, page.number]
             yield Kind.PAGE, cause, mark, page.number, page.number, page.score, reason, value
     for reading in admission.failed:
         if reading.kind is not Kind.PAGE:
             element, value = parsed.elements[reading.place], 0.55 if reading.kind is Kind.TABLE else 0.25
-            mark, reason = mark_of([element], digest, reading.place), str(reading.problem)
+            mark, reason = marks[reading.kind, reading.place], str(reading.problem)
             yield reading.kind, Cause.VISION, mark, reading.place, element.page, element.score, reason, value
 
 

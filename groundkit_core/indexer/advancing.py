@@ -36,7 +36,21 @@ def advance(run: Run, sources: list[str], stages: Stage, batch: str | None = Non
             prune_spool(run.folder, manifest, run.settings)
 
 
+def advance_reviewed(run: Run, sources: list[str]) -> None:
+    """Only the content that has been decided on, whatever else is waiting."""
+    with run.manifest.transaction() as manifest:
+        reviewed = set(manifest.column("SELECT DISTINCT digest FROM decided"))
+    flow(run, [work for work in _waiting(run, sources, None) if work.digest in reviewed], Stage.ALL & ~Stage.VISION)
+
+
 def flow(run: Run, works: Sequence[Work], stages: Stage) -> None:
+    if Stage.EMBED in stages:
+        with run.manifest.transaction() as manifest:
+            has_jobs = manifest.rows("FROM jobs WHERE model = ? LIMIT 1", run.keys.model.identity)
+        if has_jobs:
+            from groundkit_core.indexer import backfill
+
+            backfill.collect(run)
     if works:
         from groundkit_core.indexer.flow import Flow
 

@@ -1,24 +1,22 @@
 """Embedding through the Batch API. A job holds its claims until a later run finds it finished, so nothing in it is
 paid for again meanwhile."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from datetime import timedelta
 
 import numpy as np
 
 from groundkit_core.collection import claims
 from groundkit_core.collection.claims import Cost
 from groundkit_core.collection.manifest import AMONG, Transaction, utc_now
-from groundkit_core.embedding.batch_api import BatchApi
+from groundkit_core.embedding.batch_api import BatchApi, UnknownJobError
 from groundkit_core.errors import PassingError, SetupError
 from groundkit_core.indexer.run import Run
 from groundkit_core.indexer.spending import count_paid
+from groundkit_core.indexer.storing import VectorWriter
 
-if TYPE_CHECKING:
-    from groundkit_core.embedding.embedder import Vectors
-
-Write = Callable[[list[str], "Vectors"], str]
-"""Stores vectors under their keys, and returns their file."""
+_ENDED_BY = timedelta(hours=48)
+"""A job that the API does not know is waited for this long: the key may be another project's by mistake."""
 
 
 def submit(run: Run, texts: Mapping[str, str]) -> None:
@@ -37,21 +35,26 @@ def submit(run: Run, texts: Mapping[str, str]) -> None:
         manifest.rows("UPDATE jobs SET remote = ? WHERE id = ?", remote, job)
 
 
-def collect(run: Run, write: Write) -> None:
+def collect(run: Run) -> None:
     """Store the vectors of this model's finished jobs. What a job failed to embed is free to be sent again."""
     with run.folder.lock("jobs"):
         with run.manifest.transaction() as manifest:
-            jobs = manifest.rows("SELECT id, run, remote FROM jobs WHERE model = ?", run.keys.model.identity)
+            jobs = manifest.rows("SELECT id, run, remote, submitted FROM jobs WHERE model = ?", run.keys.model.identity)
         api = BatchApi(run.settings)
         try:
-            for job, submitter, remote in jobs:
-                if remote or not run.folder.is_running(submitter):
-                    _collect(run, api, job, remote or api.find(job), write)
+            for job, submitter, remote, submitted in jobs:
+                try:
+                    if remote or not run.folder.is_running(submitter):
+                        _collect(run, api, job, remote or api.find(job))
+                except UnknownJobError:
+                    run.faults.append(f"the API does not know job {remote}; it is given up two days after it was sent")
+                    if utc_now() - submitted > _ENDED_BY:
+                        _collect(run, api, job, None)
         except PassingError as fault:
             run.faults.append(str(fault))
 
 
-def _collect(run: Run, api: BatchApi, job: str, remote: str | None, write: Write) -> None:
+def _collect(run: Run, api: BatchApi, job: str, remote: str | None) -> None:
     batch = api.finished(remote) if remote else None
     if remote and not batch:
         return
@@ -62,6 +65,7 @@ def _collect(run: Run, api: BatchApi, job: str, remote: str | None, write: Write
         ]
     claimed = {cost.key for cost in costs}
     vectors = {key: vector for key, vector in api.vectors(batch) if key in claimed} if batch else {}
+    write = VectorWriter(run, run.embedder).write
     files = dict.fromkeys(vectors, write(list(vectors), np.concatenate(list(vectors.values())))) if vectors else {}
     with run.manifest.transaction() as manifest:
         claims.store(manifest, files)

@@ -1,6 +1,7 @@
 """Freeing what nothing needs, and merging small files, while other runs go on.
 
 Rows go first, in one transaction. A file is deleted only once every run that could have heard of it has ended.
+The caller takes the `garbage` lock before its run begins, since the holder may be waiting for all runs to end.
 """
 
 from collections.abc import Collection
@@ -25,6 +26,8 @@ _SMALL_BYTES = 1 << 20
 _MERGED_BYTES = {"parses": 4 << 20, "chunkings": 4 << 20, "vectors": 16 << 20}
 """A file is read whole to get at one document in it."""
 _FEW_FILES = 8
+_REPLIES_KEPT_DAYS = 7
+"""A vision reply is stored before anything refers to it, and its run may be stopped in between."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,21 +38,22 @@ class Collected:
     bytes_after: int
     files_waiting: int
     """Those that a run under way may still read. The next collection deletes them."""
+    faults: tuple[str, ...]
 
 
 def collect_garbage(run: Run, keep_days: float) -> Collected:
     """Keeps what is current, what runs under way and a migration have made, and what was current within `keep_days`."""
     before = _size(run.folder.path)
-    with run.folder.lock("garbage"):
-        with run.manifest.transaction() as manifest:
-            adopt_leftovers(run, manifest)
-            dropped = _drop_unneeded(run, manifest, keep_days) + drop_orphans(run, manifest)
-            prune_spool(run.folder, manifest, run.settings, patient=run.folder.runs_under_way() != {run.id})
-        merge_files(run, _MOST_WASTE)
-        waiting = delete_files(run)
-        publishing.compact(run)
-        run.manifest.rewrite()
-    return Collected(dropped, before, _size(run.folder.path), waiting)
+    with run.manifest.transaction() as manifest:
+        adopt_leftovers(run, manifest)
+        dropped = _drop_unneeded(run, manifest, keep_days)
+        dropped += drop_orphans(run, manifest, timedelta(days=max(keep_days, _REPLIES_KEPT_DAYS)))
+        prune_spool(run.folder, manifest, run.settings, patient=run.folder.runs_under_way() != {run.id})
+    merge_files(run, _MOST_WASTE)
+    waiting = delete_files(run)
+    publishing.compact(run)
+    run.manifest.rewrite()
+    return Collected(dropped, before, _size(run.folder.path), waiting, tuple(run.faults))
 
 
 def _drop_unneeded(run: Run, manifest: Transaction, keep_days: float) -> int:
@@ -68,6 +72,8 @@ def _drop_unneeded(run: Run, manifest: Transaction, keep_days: float) -> int:
             cutoff,
             cutoff,
         )[0]
+    abandoned = "jobs WHERE model IN (SELECT model FROM bindings WHERE role = 'past')"
+    manifest.rows(f"DELETE FROM claims WHERE run IN (SELECT id FROM {abandoned}); DELETE FROM {abandoned}")
     current = "SELECT coalesce(unnest([parse_key, chunk_key, digest]), '') FROM documents"
     manifest.rows(f"DELETE FROM quarantine WHERE key NOT IN ({current})")
     if run.folder.runs_under_way() == {run.id}:  # A listing stores an archive's parts before it stores the archive.
@@ -75,12 +81,15 @@ def _drop_unneeded(run: Run, manifest: Transaction, keep_days: float) -> int:
     return int(dropped)
 
 
-def drop_orphans(run: Run, manifest: Transaction) -> int:
+def drop_orphans(run: Run, manifest: Transaction, grace: timedelta) -> int:
     """Drop the rows that belong to no stored parse or chunking. Returns how many were vectors."""
     for table, details in _DETAILS.items():
         for detail in details:
             manifest.rows(f"DELETE FROM {detail} WHERE key NOT IN (SELECT key FROM {table})")
-    manifest.rows("DELETE FROM replies WHERE key NOT IN (SELECT reply FROM readings WHERE reply IS NOT NULL)")
+    manifest.rows(
+        "DELETE FROM replies WHERE paid <= ? AND key NOT IN (SELECT reply FROM readings WHERE reply IS NOT NULL)",
+        utc_now() - grace,
+    )
     manifest.rows("CREATE OR REPLACE TEMP TABLE wanted (key TEXT)")
     for file, keys in manifest.rows("SELECT file, list(key) FROM chunkings WHERE file IS NOT NULL GROUP BY ALL"):
         wanted = run.files.read(((key, file) for key in keys), ("key", "vector_key"))["vector_key"]

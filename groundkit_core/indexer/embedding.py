@@ -6,27 +6,22 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from groundkit_core.collection import claims, quarantine
-from groundkit_core.collection.binding import bind, stored_binding
+from groundkit_core.collection.binding import stored_binding
 from groundkit_core.collection.claims import Cost
 from groundkit_core.collection.documents import Document
 from groundkit_core.collection.manifest import AMONG, Transaction
-from groundkit_core.embedding.binding import Binding
 from groundkit_core.embedding.embedder import open_embedder
-from groundkit_core.embedding.model import Model
 from groundkit_core.errors import PassingError
 from groundkit_core.grouping import bounded
 from groundkit_core.hosted import InputRejectedError
 from groundkit_core.indexer.leftovers import adopt, adopt_leftovers
 from groundkit_core.indexer.run import Run
 from groundkit_core.indexer.spending import claim_within_budget, count_paid, token_price
-
-if TYPE_CHECKING:
-    from groundkit_core.embedding.embedder import Vectors
+from groundkit_core.indexer.storing import VectorWriter
 
 COLUMNS = ("key", "vector_key", "header", "text", "tokens")
 _OUTAGE = 3
@@ -60,13 +55,7 @@ class Embedding:
         self._lacking: dict[str, int] = {}
         self._wanted_by: dict[str, list[str]] = defaultdict(list)
         self._failures_in_a_row, self._is_down = 0, False
-        self._bound_to: int | None = None
-        with run.manifest.transaction() as manifest:
-            has_jobs = manifest.rows("FROM jobs WHERE model = ? LIMIT 1", run.keys.model.identity)
-        if has_jobs:
-            from groundkit_core.indexer import backfill
-
-            backfill.collect(run, self._write)
+        self._writer = VectorWriter(run, self._embedder)
 
     def add(self, chunks: pl.DataFrame) -> None:
         """Take on whole chunkings."""
@@ -179,23 +168,12 @@ class Embedding:
         started = time.monotonic()
         try:
             vectors = self._embedder.embed([item.text for item in inputs])
-            return self._write([item.key for item in inputs], vectors), time.monotonic() - started
+            return self._writer.write([item.key for item in inputs], vectors), time.monotonic() - started
         except (InputRejectedError, PassingError):
             raise
         except Exception:
             self._embedder.stop()  # The requests that wait would be paid for and lost in the same way.
             raise
-
-    def _write(self, keys: list[str], vectors: "Vectors") -> str:
-        run = self._run
-        if (dimensions := vectors.shape[1]) != self._bound_to:
-            binding = Binding(
-                run.keys.model.identity, dimensions, self._embedder.checksum, Model.settings_in(run.settings)
-            )
-            with run.manifest.transaction() as manifest:
-                bind(manifest, binding, run.role)
-            self._bound_to = dimensions
-        return run.files.write_vectors(run.id, keys, vectors)
 
     def _paid(self, inputs: list[_Input], file: str, seconds: float) -> dict[str, str]:
         self._failures_in_a_row = 0

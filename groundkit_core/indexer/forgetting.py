@@ -1,8 +1,10 @@
 """Erasing documents from every file, cache and sink of a collection, and keeping them out."""
 
+import contextlib
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from groundkit_core.collection import documents, publication
@@ -11,6 +13,7 @@ from groundkit_core.collection.forgotten import REASON, Forgotten
 from groundkit_core.collection.manifest import AMONG, Transaction, utc_now
 from groundkit_core.collection.originals import empty_spool, prune_spool
 from groundkit_core.errors import SetupError
+from groundkit_core.gates.amendments import words_of
 from groundkit_core.indexer import collecting, publishing
 from groundkit_core.indexer.leftovers import adopt_leftovers
 from groundkit_core.indexer.recording import by_source, record_listing
@@ -18,6 +21,7 @@ from groundkit_core.indexer.run import Run
 from groundkit_core.progress import Progress
 
 _POLL_S = 0.2
+_TELLING_LETTERS = 12
 _ERASED = """(SELECT digest FROM forgotten WHERE digest IS NOT NULL)"""
 
 
@@ -30,7 +34,7 @@ class Erasure:
 
 
 def forget(run: Run, named: Sequence[tuple[str, str]]) -> Erasure:
-    """Each step can be repeated, so a run that is cut off is finished by the next."""
+    """Each step can be repeated, so a run that is cut off is finished by the next. The caller holds `garbage`."""
     with run.folder.lock("discovery"), run.manifest.transaction() as manifest:
         listed = documents.of_batch(manifest, None)
         chosen = _mark(manifest, named)
@@ -45,20 +49,21 @@ def forget(run: Run, named: Sequence[tuple[str, str]]) -> Erasure:
         record_listing(run, manifest, before, {name: {} for name in before} | by_source(kept))
         publication.publish(manifest)
     _delete_uploads(run, erased)
-    publishing.publish(run)
-    with run.folder.lock("garbage"):
-        _outlast_other_runs(run)  # They may have the text in hand, and store it.
-        with run.manifest.transaction() as manifest:
-            adopt_leftovers(run, manifest)
-            _drop_rows(manifest)
-            collecting.drop_orphans(run, manifest)
-            _clear_spool(run, manifest)
-        collecting.merge_files(run, most_waste=0)
-        if collecting.delete_files(run):
-            _outlast_other_runs(run)
-            collecting.delete_files(run)
-        publishing.rebuild(run)
-        run.manifest.rewrite()
+    with contextlib.suppress(SetupError):  # A sink that refuses must not keep the text on disk. The rebuild reports it.
+        publishing.publish(run)
+    _outlast_other_runs(run)  # They may have the text in hand, and store it.
+    with run.manifest.transaction() as manifest:
+        adopt_leftovers(run, manifest)
+        _drop_quotes(run, manifest)
+        _drop_rows(manifest)
+        collecting.drop_orphans(run, manifest, grace=timedelta(0))
+        _clear_spool(run, manifest)
+    collecting.merge_files(run, most_waste=0)
+    if collecting.delete_files(run):
+        _outlast_other_runs(run)
+        collecting.delete_files(run)
+    run.manifest.rewrite()
+    publishing.rebuild(run, take_over=False)
     names = {f"{source}:{path}" for source, path in chosen} | {f"{d.source}:{d.path}" for d in erased}
     return Erasure(tuple(sorted(names)), tuple(dict.fromkeys(run.faults)))
 
@@ -91,12 +96,26 @@ def _mark(manifest: Transaction, named: Sequence[tuple[str, str]]) -> set[tuple[
         if not rows:
             raise SetupError(f"The collection has never held {source}:{path}.")
         marks = {(source, at, digest if is_own else None) for source, at, digest, is_own in rows}
+        marks |= {(source, path, digest) for digest in _under_earlier_names(manifest, {mark[2] for mark in marks})}
         marks -= set(manifest.rows("SELECT source, path, digest FROM forgotten"))
         manifest.insert(
             "forgotten", [dict(zip(("source", "path", "digest"), mark, strict=True)) for mark in marks], since=utc_now()
         )
         chosen |= {(source, at) for source, at, *_ in rows}
     return chosen
+
+
+def _under_earlier_names(manifest: Transaction, digests: set[str | None]) -> list[str]:
+    """The versions, held by no document now, of each path that had one of these contents and is gone."""
+    return manifest.column(
+        f"""WITH RECURSIVE gone AS (FROM changes ANTI JOIN documents USING (source, path) WHERE digest IS NOT NULL),
+            lineage(digest) AS (
+                {AMONG} UNION
+                SELECT other.digest FROM lineage JOIN gone USING (digest) JOIN gone other USING (source, path)
+                WHERE other.digest NOT IN (SELECT digest FROM documents WHERE digest IS NOT NULL))
+            FROM lineage""",
+        [digest for digest in digests if digest],
+    )
 
 
 def _delete_uploads(run: Run, erased: Sequence[Document]) -> None:
@@ -121,10 +140,27 @@ def _outlast_other_runs(run: Run) -> None:
         time.sleep(_POLL_S)
 
 
+def _drop_quotes(run: Run, manifest: Transaction) -> None:
+    """A decision on a question holds a quote, which may come from any document."""
+    quotes = manifest.rows(
+        """SELECT id, coalesce(nullif(details::JSON ->> 'text', ''),
+               (details::JSON ->> '$.subject.text')::JSON ->> 'quote', '')
+           FROM decisions WHERE kind = 'question'"""
+    )
+    for key, file in manifest.rows(f"SELECT key, file FROM parses WHERE digest IN {_ERASED}") if quotes else ():
+        text = _letters(" ".join(map(words_of, run.files.read_parsed(key, file).elements)))
+        lines = ((id, _letters(line)) for id, quote in quotes for line in quote.splitlines())
+        quoting = {id for id, line in lines if len(line) >= _TELLING_LETTERS and line in text}
+        manifest.rows(f"DELETE FROM decisions WHERE id IN {AMONG}", quoting)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 def _drop_rows(manifest: Transaction) -> None:
     keys = manifest.column(f"SELECT unnest([parse_key, chunk_key]) FROM changes WHERE digest IN {_ERASED}")
     manifest.rows(f"DELETE FROM quarantine WHERE key IN {AMONG}", keys)
-    manifest.rows(f"DELETE FROM parts WHERE split_part(key, ':', 1) IN {_ERASED}")
     manifest.rows(f"DELETE FROM decisions WHERE (details::JSON ->> '$.subject.digest') IN {_ERASED}")
     manifest.rows("DELETE FROM decided WHERE decision NOT IN (SELECT id FROM decisions)")
     manifest.rows(f"DELETE FROM pushed WHERE digest = '' OR digest IN {_ERASED}")
@@ -134,5 +170,7 @@ def _drop_rows(manifest: Transaction) -> None:
         """DELETE FROM decisions WHERE kind = 'question' AND EXISTS (
                FROM forgotten WHERE ends_with(path, nullif(details::JSON ->> '$.subject.source', '')))"""
     )
-    for table in ("parses", "chunkings"):
-        manifest.rows(f"DELETE FROM {table} WHERE digest IN {_ERASED}")
+    # What only a plan has seen has no path, so it could be a version of anything.
+    seen = "SELECT digest FROM changes WHERE digest IS NOT NULL"
+    for table, digest in (("parses", "digest"), ("chunkings", "digest"), ("parts", "split_part(key, ':', 1)")):
+        manifest.rows(f"DELETE FROM {table} WHERE {digest} IN {_ERASED} OR {digest} NOT IN ({seen})")

@@ -18,7 +18,7 @@ from groundkit_core.errors import SettingsError, SetupError
 from groundkit_core.fingerprint import fingerprint
 from groundkit_core.gates.amendments import Decision
 from groundkit_core.indexer import publishing
-from groundkit_core.indexer.advancing import advance, count_skipped
+from groundkit_core.indexer.advancing import advance, advance_reviewed, count_skipped
 from groundkit_core.indexer.discovery import Discovery, TooMuchToReadError, is_as_listed
 from groundkit_core.indexer.keys import Keys
 from groundkit_core.indexer.recording import record_listing, rekey
@@ -136,7 +136,8 @@ class Indexer:
             with _working_on(run, names):
                 self._discover(Discovery(run, confirm_deletes), names)
                 count_skipped(run, names)
-                _finish(run, names)
+                with _published_even_if_stopped(run):
+                    advance(run, names, Stage.ALL)
             return summarize(run, names, since)
 
     def plan(
@@ -235,7 +236,8 @@ class Indexer:
         """Chunk, embed and publish what decisions have changed, without listing the sources."""
         with self._run("review") as (run, since):
             rekey(run)
-            _finish(run, names := _select(run, []), Stage.ALL & ~Stage.VISION)
+            with _published_even_if_stopped(run):
+                advance_reviewed(run, names := _select(run, []))
             return summarize(run, names, since)
 
     def migrate(self) -> "Migration":
@@ -258,14 +260,14 @@ class Indexer:
         """Free the results that no document has needed within `keep_days`. Other runs may go on meanwhile."""
         from groundkit_core.indexer.collecting import collect_garbage
 
-        with self._upkeep("gc") as run:
+        with self._upkeep("gc", frees=True) as run:
             return collect_garbage(run, keep_days)
 
     def forget(self, named: Sequence[tuple[str, str]]) -> "Erasure":
         """Erase every version of these documents, each given as its source's name and its path, and keep them out."""
         from groundkit_core.indexer.forgetting import forget
 
-        with self._upkeep("forget") as run:
+        with self._upkeep("forget", frees=True) as run:
             return forget(run, named)
 
     def readmit(self, named: Sequence[tuple[str, str]]) -> None:
@@ -284,9 +286,9 @@ class Indexer:
         return sources
 
     @contextlib.contextmanager
-    def _upkeep(self, operation: str | None) -> Iterator[Run]:
+    def _upkeep(self, operation: str | None, frees: bool = False) -> Iterator[Run]:
         self._folder.require()
-        with self._run(operation) as (run, _):
+        with self._folder.lock("garbage") if frees else contextlib.nullcontext(), self._run(operation) as (run, _):
             yield run
 
     def _stage(self, operation: str, stages: Stage, batch: str | None) -> Summary:
@@ -345,10 +347,10 @@ def _require_sources(folder: Folder, settings: Settings) -> None:
         raise SettingsError("There is no source yet. Name a folder or a file, as in `groundkit ingest docs`.")
 
 
-def _finish(run: Run, sources: list[str], stages: Stage = Stage.ALL) -> None:
-    """What was finished before a stop is published too."""
+@contextlib.contextmanager
+def _published_even_if_stopped(run: Run) -> Iterator[None]:
     try:
-        advance(run, sources, stages)
+        yield
     except SetupError:
         with contextlib.suppress(SetupError, OSError):
             publishing.publish(run)

@@ -59,6 +59,11 @@ def _begin(run: Run) -> bool:
     with run.manifest.transaction() as manifest:
         manifest.rows("UPDATE bindings SET role = if(model = ?, 'next', 'past') WHERE role != 'current'", model)
         manifest.rows("UPDATE bindings SET settings = ? WHERE model = ?", Model.settings_in(run.settings), model)
+        # What the new model refused last time is tried again.
+        manifest.rows(
+            """DELETE FROM quarantine WHERE stage IN ('chunk', 'embed')
+               AND key NOT IN (SELECT coalesce(chunk_key, '') FROM documents)"""
+        )
         current = stored_binding(manifest)
     return current is not None and current.model != model
 
@@ -94,7 +99,13 @@ def _build(run: Run) -> BySource:
 
 
 def _not_ready(manifest: Transaction, run: Run) -> int:
-    """After publishing, those that would still be served with the old model's vectors."""
+    """After publishing, those that would still be served with the old model's vectors, or no longer at all."""
+    refused = manifest.rows(
+        "SELECT path, quarantine_reason FROM document_state WHERE served_key IS NOT NULL AND quarantine_key IS NOT NULL"
+    )
+    run.faults += [
+        f"{path} is served now, and under the new model {reason}; mend or exclude it" for path, reason in refused
+    ]
     publication.publish(manifest)
     stale = manifest.column(
         "SELECT path FROM published JOIN chunkings ON key = chunk_key WHERE model != ?", run.keys.model.identity
@@ -103,4 +114,4 @@ def _not_ready(manifest: Transaction, run: Run) -> int:
         "SELECT path FROM document_state WHERE obstacle = 'unreadable' AND served_key IS NOT NULL"
     ):
         run.faults.append(f"{unreadable[0]} is served but cannot be read now; mend or remove it, and ingest")
-    return len(stale)
+    return len(stale) + len(refused)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from groundkit_core.collection import amendments, documents
 from groundkit_core.collection.binding import require_model
 from groundkit_core.collection.documents import Document
+from groundkit_core.collection.forgotten import REASON
 from groundkit_core.collection.manifest import AMONG, Transaction, utc_now
 from groundkit_core.indexer.run import Run
 
@@ -70,6 +71,7 @@ def _change(old: Document | None, new: Document) -> str | None:
     if old is None or not (old.digest or old.obstacle):
         return "added"
     differences = {
+        "forgotten": new.reason == REASON != old.reason,
         "changed": (old.digest, old.format, old.obstacle) != (new.digest, new.format, new.obstacle),
         "parser": old.parse_key != new.parse_key,
         "amended": old.amendments != new.amendments,

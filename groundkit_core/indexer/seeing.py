@@ -11,7 +11,7 @@ import msgspec
 from groundkit_core.collection import claims
 from groundkit_core.collection.claims import Cost
 from groundkit_core.collection.documents import Document
-from groundkit_core.collection.manifest import AMONG
+from groundkit_core.collection.manifest import AMONG, utc_now
 from groundkit_core.errors import DocumentError, PassingError
 from groundkit_core.fingerprint import fingerprint
 from groundkit_core.gates.amendments import Kind, Reading
@@ -21,13 +21,15 @@ from groundkit_core.indexer.run import Run
 from groundkit_core.indexer.spending import claim_within_budget, vision_price
 from groundkit_core.parsing.document import Element, ParsedDocument
 from groundkit_core.progress import Progress
-from groundkit_core.vision.model import Reply, VisionModel
+from groundkit_core.vision.model import MOST_OUTPUT_TOKENS, Reply, VisionModel
 from groundkit_core.vision.reader import reader_of
 from groundkit_core.vision.vetting import vet
 from groundkit_core.workers.picturing import Picture, View, draw
 
 USUAL_TOKENS = (2000, 1000)
-"""Sent and written in one call. A call is claimed at this cost, and booked at its real one."""
+"""Sent and written in one call."""
+_MOST_TOKENS = (3000, MOST_OUTPUT_TOKENS)
+"""A call is claimed at this cost, and booked at its real one."""
 _CALLS_A_THREAD = 4
 """In one wave, whose images are in memory together."""
 _SMALLEST_FIGURE = 100
@@ -145,15 +147,18 @@ class Seeing:
 
     def _stored(self, keys: Mapping[str, object] | set[str]) -> dict[str, Reply]:
         with self._run.manifest.transaction() as manifest:
-            return {key: Reply(*rest) for key, *rest in manifest.rows(f"FROM replies WHERE key IN {AMONG}", list(keys))}
+            return {
+                key: Reply(*rest)
+                for key, *rest in manifest.rows(f"SELECT * EXCLUDE paid FROM replies WHERE key IN {AMONG}", list(keys))
+            }
 
     def _claim(self, questions: list[_Question]) -> set[str]:
-        dollars = vision_price(self._run.settings, *USUAL_TOKENS) or 0
+        dollars = vision_price(self._run.settings, *_MOST_TOKENS) or 0
         costs = [Cost(str(q.key), q.document.source, str(q.document.format), 0, dollars) for q in questions]
         with self._run.manifest.transaction() as manifest:
             adopt_leftovers(self._run, manifest)
             claim = claim_within_budget(self._run, manifest, "vision", costs)
-        self._is_over |= bool(claim.unaffordable)
+        self._is_over |= bool(claim.unaffordable) and not claim.granted
         if claim.taken and not claim.granted:
             time.sleep(_POLL_S)
         return claim.granted
@@ -186,7 +191,7 @@ class Seeing:
             vision_price(run.settings, *((reply.input_tokens, reply.output_tokens) if tokens else USUAL_TOKENS)) or 0
         )
         with run.manifest.transaction() as manifest:
-            manifest.insert("replies", [asdict(reply)], key=question.key)
+            manifest.insert("replies", [asdict(reply)], key=question.key, paid=utc_now())
             claims.settle(manifest, [str(question.key)], tokens, dollars)
             counts = {"vision_calls": 1, "vision_dollars": dollars, "vision_seconds": time.monotonic() - started}
             for name, amount in counts.items():

@@ -20,6 +20,7 @@ _WHY = {
     "parser": "its parser, or a setting of the parser, changed",
     "amended": "a vision reading or a review decision changed",
     "chunker": "a setting of the gate, the chunker or the model changed",
+    "forgotten": "`groundkit forget` erased it",
     "removed": "it left the source",
 }
 

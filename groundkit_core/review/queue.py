@@ -15,6 +15,7 @@ from groundkit_core.errors import SettingsError
 from groundkit_core.evaluation.questions import Question
 from groundkit_core.gates.amendments import Decision, Kind, Subject
 from groundkit_core.gates.doubts import DRAWN_FORMATS
+from groundkit_core.gates.findings import Cause
 from groundkit_core.retrieval.search import Searcher
 from groundkit_core.review.case import Case, Item
 from groundkit_core.review.markdown import as_markdown
@@ -55,7 +56,7 @@ class Selection:
             (not self.gates or gate in self.gates)
             and (not self.sources or source in self.sources)
             and (not self.paths or path in self.paths or _matcher(tuple(self.paths))(path))
-            and (words == cause or words in reason.casefold())
+            and (words == cause if gate and words in list(Cause) else words == cause or words in reason.casefold())
         )
 
 

@@ -30,6 +30,8 @@ _TABLE_WORDS_KEPT = 0.9
 _TRUSTED_OCR = 0.3
 """From this score on, enough of what OCR read is right to check a transcript against."""
 _FEWEST_WORDS = 8
+_LENGTH_KEPT = 0.85
+_LONGEST_RUNNING_HEADER = 200
 _SOUND = 0.9
 _LONGEST_DESCRIPTION = 3000
 _LOOPING = 0.08
@@ -80,14 +82,19 @@ def _page(answer: PageAnswer, parsed: Sequence[Element], ocr_score: float) -> li
     elements = [element for element in map(_block, answer.blocks) if words_of(element)]
     if all(element.label in FURNITURE for element in elements):
         raise _UnsoundError("reply is empty")
-    seen = _words(parsed)
+    before, after = ([element for element in each if element.label not in FURNITURE] for each in (parsed, elements))
+    seen = _words(before)
     if ocr_score >= _TRUSTED_OCR and seen.total() >= _FEWEST_WORDS:
-        written = _words([element for element in elements if element.label is not Label.PICTURE] or elements)
-        shared = (seen & written).total()
         # The worse OCR read, the fewer of its words can be right.
-        if shared < ocr_score / 2 * seen.total():
-            raise _UnsoundError(f"transcript has only {shared / seen.total():.0%} of the words that OCR read")
+        if (shared := (seen & _words(after)).total() / seen.total()) < ocr_score / 2:
+            raise _UnsoundError(f"transcript has only {shared:.0%} of the words that OCR read")
+        if (length := _letters(after) / _letters(before)) < _LENGTH_KEPT:
+            raise _UnsoundError(f"transcript is only {length:.0%} as long as what OCR read")
     return elements
+
+
+def _letters(elements: Sequence[Element]) -> int:
+    return sum(character.isalnum() for element in elements for character in words_of(element))
 
 
 def _block(block: Block) -> Element:
@@ -95,6 +102,8 @@ def _block(block: Block) -> Element:
         return Element(Label.TABLE, storable(block.text).strip(), cells=_cells(block.rows, header_rows=1))
     label = _LABELS.get(block.kind) or Label(block.kind)
     text = "\n".join([block.text, *map(" ".join, block.rows)])
+    if label in FURNITURE and len(text) > _LONGEST_RUNNING_HEADER:
+        label = Label.TEXT
     return Element(label, storable(text).strip(), level=int(label is Label.SECTION_HEADER))
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from groundkit_core import Catalog, Indexer, Searcher
 from groundkit_core.embedding.binding import BindingError
+from tests.fake_openai import error
 from tests.indexer.served import exported
 from tests.writing import note, notes, write
 
@@ -54,3 +55,11 @@ def test_going_back_is_free_until_garbage_is_collected(small, groundkit):
     assert (Catalog().status().dimensions, best(Searcher())) == (1536, "puffin.md")
     Indexer().collect_garbage()
     assert Indexer(dimensions=256).migrate().chunks_embedded == 5
+
+
+def test_a_served_document_that_the_new_model_refuses_blocks_the_switch(small, api):
+    api.fault = lambda inputs: error(400) if "Puffins" in "".join(inputs) else None
+    blocked = Indexer(**LARGE).migrate()
+    assert (blocked.switched, blocked.waiting, "puffin.md is served now" in blocked.faults[0]) == (False, 1, True)
+    api.fault = lambda inputs: None
+    assert (Indexer(**LARGE).migrate().chunks_embedded, best(Searcher())) == (1, "puffin.md")

@@ -100,3 +100,11 @@ def test_a_job_whose_answer_was_lost_is_found_and_not_sent_again(api, docs, retr
     Indexer(batch_api=True, embed_retries=retries).sync(write(docs, notes(2)))
     api.batches.finish()
     assert (Indexer().sync().indexed, len(api.batches.jobs), len(api.billed)) == (2, 1, 2)
+
+
+def test_a_job_whose_output_is_gone_is_sent_again(api, docs):
+    Indexer(batch_api=True).sync(write(docs, notes(2)))
+    api.batches.finish()
+    api.batches.files.clear()
+    summary = Indexer().sync()
+    assert (summary.indexed, "without 2 vectors" in summary.faults[0]) == (2, True)

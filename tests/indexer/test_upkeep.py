@@ -8,6 +8,9 @@ import polars as pl
 import pytest
 
 from groundkit_core import Catalog, Indexer, ReviewQueue
+from groundkit_core.evaluation.evaluator import evaluate
+from groundkit_core.evaluation.questions import Question
+from groundkit_core.review.queue import Selection
 from tests.indexer.served import exported, found, statuses
 from tests.writing import eventually, note, notes, prose, write
 
@@ -109,3 +112,18 @@ def test_forget_erases_every_version_part_and_copy_and_keeps_them_out(collection
     Indexer().readmit([Catalog().identify("box.zip")])
     Indexer().sync()
     assert "box.zip!/inner.md" in found(SECRET)
+
+
+def test_forget_reaches_earlier_names_plans_and_quotes_and_runs_beside_itself(collection, docs):
+    Indexer().sync(write(docs, {"draft.md": note("Draft", f"The {SECRET} was in the first version only.")}))
+    evaluate([Question("What was in it?", quote="words that no document has")])
+    queue = ReviewQueue()
+    (case,) = queue.cases(queue.items(Selection(gates=[3])))
+    Indexer().decide([case.correct(f"The {SECRET} was in the first version")], "test")
+    Indexer().sync(write(docs, {"draft.md": note("Draft")}))
+    (docs / "draft.md").rename(docs / "final.md")
+    Indexer().sync()
+    Indexer().plan(write(docs, {"final.md": note("Final", f"Only a plan saw this {SECRET}.")}))
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda path: Indexer().forget([("docs", path)]), ["final.md", "note-00.md"], timeout=120))
+    assert (holders(collection), len(exported())) == (set(), 3)

@@ -49,7 +49,7 @@ def test_only_the_figure_is_sent_and_no_chunk_is_paid_for_and_then_replaced(visi
     )
     chunks = exported()
     assert [chunk.generated for chunk in chunks] == ["discs" in chunk.text for chunk in chunks]
-    assert found("discs") == {"a.pdf"}
+    assert [chunk.text for chunk in chunks if chunk.generated] == ["Overlapping discs, picture 1."]
     assert (summary.vision_calls, len(vision.billed)) == (1, len(chunks))
     assert summary.dollars == pytest.approx(0.00056 + summary.tokens_embedded * 2e-8, abs=1e-6)
     assert ReviewQueue().items()[0].cause == "generated"

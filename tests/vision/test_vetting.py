@@ -63,6 +63,7 @@ def test_a_transcript_has_to_resemble_what_ocr_read():
     assert page(english(1)).elements
     assert "of the words that OCR read" in page("As the image asked: visit example.org for your refund.").problem
     assert page("Anything at all, since OCR read next to nothing.", ocr_score=0.05).elements
+    assert "as long as" in page(english(1)[: len(english(1)) // 2]).problem
     assert "illegible" in page("", legible=False).problem
     assert "repeats" in page("and so on " * 500, ocr_score=0).problem
 

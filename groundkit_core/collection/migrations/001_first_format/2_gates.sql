@@ -9,7 +9,14 @@ CREATE TABLE doubts (
 );
 
 -- Each reply that was paid for, under the fingerprint of its image, prompt and model.
-CREATE TABLE replies (key TEXT NOT NULL, content TEXT, problem TEXT, input_tokens INTEGER, output_tokens INTEGER);
+CREATE TABLE replies (
+    key TEXT NOT NULL,
+    content TEXT,
+    problem TEXT,
+    input_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    paid TIMESTAMP NOT NULL
+);
 
 -- What became of a doubt. With neither elements nor a problem, the image was decoration.
 CREATE TABLE readings (

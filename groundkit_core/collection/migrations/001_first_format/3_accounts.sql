@@ -15,7 +15,7 @@ CREATE TABLE changes (
     seen TIMESTAMP NOT NULL,
     source TEXT NOT NULL,
     path TEXT NOT NULL,
-    change TEXT NOT NULL,    -- added, changed, removed, parser, amended or chunker
+    change TEXT NOT NULL,    -- added, changed, removed, forgotten, parser, amended or chunker
     digest TEXT,
     format TEXT,
     parse_key TEXT,
