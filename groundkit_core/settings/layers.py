@@ -89,8 +89,10 @@ def _filed_for(collection: Path | None, file: Path) -> dict[str, Any]:
     for folder, own in tables.values():
         if folder == collection:
             values = {key: value for key, value in values.items() if key not in _OF_ONE_COLLECTION} | own
-    for name in validate(values).sources:
-        values["sources"][name] = located(values["sources"][name], file.parent)
+    settings = validate(values)
+    for key, places in (("sources", settings.sources), ("sinks", settings.sinks)):
+        for name in (name for name, place in places.items() if place.path):
+            values[key][name] = located(values[key][name], file.parent)
     return values
 
 

@@ -6,6 +6,7 @@ import os
 import pickle
 import signal
 import sys
+import time
 import traceback
 from typing import IO
 
@@ -13,6 +14,7 @@ from groundkit_core import heartbeat
 from groundkit_core.errors import GroundkitError
 
 _PR_SET_PDEATHSIG = 1
+_HEAVY_S = 0.5
 
 
 class Reply(enum.Enum):
@@ -39,6 +41,7 @@ def serve() -> None:
     heartbeat.listeners.append(lambda: send(replies, (Reply.ALIVE, None)))
     send(replies, (Reply.READY, None))
     while calls.peek(1):
+        started = time.monotonic()
         try:
             function, arguments = pickle.load(calls)
             send(replies, (Reply.RETURNED, function(*arguments)))
@@ -46,3 +49,6 @@ def serve() -> None:
             send(replies, (Reply.RAISED, error))
         except Exception:
             send(replies, (Reply.RAISED, RuntimeError(f"in a worker process:\n{traceback.format_exc()}")))
+        if sys.platform == "linux" and time.monotonic() - started > _HEAVY_S:
+            # glibc keeps what a large document has freed, which can be hundreds of megabytes. musl has no such call.
+            getattr(ctypes.CDLL(None), "malloc_trim", bool)(0)

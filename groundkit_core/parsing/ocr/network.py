@@ -31,6 +31,7 @@ class Network:
         settings.intra_op_num_threads = settings.inter_op_num_threads = 1
         settings.log_severity_level = _FATAL_ONLY
         settings.enable_mem_pattern = False  # No two inputs have the same size, so a plan is never used again.
+        settings.enable_cpu_mem_arena = False  # It would keep the memory of the largest page for good.
         try:
             self._session = onnxruntime.InferenceSession(str(file), settings, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
