@@ -24,6 +24,10 @@ compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
 
+# The UI keeps every event. The terminal shows only what went wrong.
+python_logs:
+  python_log_level: WARNING
+
 retention:
   sensor:
     purge_after_days:

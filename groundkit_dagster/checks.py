@@ -54,6 +54,9 @@ def _step(collection: Collection, asset: str, functions: Sequence[Checking]) -> 
 
     @dg.multi_asset_check(name=name, specs=list(specs.values()), can_subset=True, **collection.needs)
     def check(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
+        if is_of_a_batch and not context.has_partition_key:
+            context.log.warning(f"These checks need a batch. Materialize `{asset}` for it, which pays for nothing.")
+            return
         with plain_failures():
             arguments = (collection.catalog(), context.partition_key) if is_of_a_batch else (collection.path,)
             for function, spec in specs.items():

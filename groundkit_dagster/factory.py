@@ -16,9 +16,6 @@ from groundkit_dagster.collection import Collection, shared_settings
 from groundkit_dagster.schedules import build_schedules
 from groundkit_dagster.sensors import build_sensors
 
-LOGGERS = {"console": dg.colored_console_logger.configured({"log_level": "WARNING"})}
-"""The UI keeps every event. The terminal shows only what went wrong."""
-
 
 def build_definitions(collection: str | Path | None = None, prefix: str | None = None) -> dg.Definitions:
     """Everything for one collection, given as its folder or its name in the settings file.
@@ -48,7 +45,7 @@ def definitions_of(collection: Collection) -> dg.Definitions:
     }
     for build in (jobs.reconcile, jobs.replay_quarantine, jobs.send_for_review, jobs.maintenance):
         graph = build(collection)
-        named[build.__name__] = graph.to_job(description=graph.description, executor_def=executor, logger_defs=LOGGERS)
+        named[build.__name__] = graph.to_job(description=graph.description, executor_def=executor)
     return dg.Definitions(
         assets=assets,
         asset_checks=checks,
@@ -85,5 +82,5 @@ def served_collections() -> list[Collection]:
 def build_location() -> dg.Definitions:
     """The executor here is that of what is launched from the asset graph."""
     collections = served_collections()
-    own = dg.Definitions(executor=executor_for(collections), loggers=LOGGERS)
+    own = dg.Definitions(executor=executor_for(collections))
     return dg.Definitions.merge(own, *map(definitions_of, collections))

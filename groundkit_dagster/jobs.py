@@ -1,6 +1,7 @@
 """The jobs' steps, other than the assets. Each takes typed config in the launchpad."""
 
 import dataclasses
+from collections.abc import Iterator
 from typing import Any
 
 import dagster as dg
@@ -126,7 +127,7 @@ def maintenance(collection: Collection) -> dg.GraphDefinition:
         context.add_output_metadata(dataclasses.asdict(freed))
 
     @dg.op(name=collection.name("evaluate_questions"), pool=EMBEDDING_POOL, **_AFTER, **collection.needs)
-    def evaluate_questions(context: dg.OpExecutionContext) -> None:
+    def evaluate_questions() -> Iterator[dg.AssetCheckEvaluation]:
         from groundkit_core.evaluation.evaluator import evaluate
 
         with plain_failures():
@@ -134,7 +135,7 @@ def maintenance(collection: Collection) -> dg.GraphDefinition:
                 evaluate(questions, collection.path)
             if questions and (check := evaluation_floor(collection.path)):
                 key = collection.key("search_index")
-                context.log_event(dg.AssetCheckEvaluation(key, evaluation_floor.__name__, **reported(check)))
+                yield dg.AssetCheckEvaluation(key, evaluation_floor.__name__, **reported(check))
 
     @dg.graph(name=collection.name("maintenance"))
     def graph() -> None:

@@ -43,16 +43,16 @@ def celery_arguments() -> dict[str, Any]:
     return {"broker": url, "backend": url, "config_source": config}
 
 
-class _Executor(CeleryExecutor):  # type: ignore[misc]
+class _Executor(CeleryExecutor):
     def __init__(self, collections: Sequence[Collection]) -> None:
-        super().__init__(RetryMode.ENABLED, **celery_arguments())
+        super().__init__(RetryMode.ENABLED, **celery_arguments())  # type: ignore[no-untyped-call]
         self._collections = collections
 
     def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
         with contextlib.ExitStack() as held:
             for collection in self._collections:
                 held.enter_context(collection.presence(plan_context.dagster_run))
-            yield from super().execute(plan_context, execution_plan)
+            yield from super().execute(plan_context, execution_plan)  # type: ignore[no-untyped-call]
 
 
 def celery_executor(collections: Sequence[Collection]) -> dg.ExecutorDefinition:

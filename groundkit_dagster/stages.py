@@ -74,7 +74,7 @@ def embeddings(context: Context, collection: Collection) -> Metadata | None:
     summary = indexer.embed(context.partition_key)
     if faults := _warn(context, summary):
         raise dg.Failure(f"Some chunks are left for the next run: {'; '.join(faults)}.")
-    metadata = {
+    metadata: Metadata = {
         "model": indexer.settings.embedder,
         "chunks_embedded": summary.chunks_embedded,
         "tokens_embedded": summary.tokens_embedded,

@@ -6,7 +6,7 @@ import threading
 import time
 from typing import Any
 
-from celery import Task
+from celery import Task  # type: ignore[import-untyped]
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
 from redis import RedisError
@@ -40,5 +40,5 @@ def _renew(delivery: str, done: threading.Event) -> None:
 
 
 os.environ.update(shared_settings().dagster_variables)
-app = make_app(celery_arguments())
-execute_plan = create_task(app, base=_Leased)
+app = make_app(celery_arguments())  # type: ignore[no-untyped-call]
+execute_plan = create_task(app, base=_Leased)  # type: ignore[no-untyped-call]

@@ -95,11 +95,12 @@ class Flow:
             time.sleep(timeout)
 
     def _publish_meanwhile(self) -> None:
-        if Stage.PUBLISH not in self._stages:
+        if not self._stages & (Stage.EMBED | Stage.PUBLISH):
             return
+        is_time = Stage.PUBLISH in self._stages and self._run.seconds - self._published_at > _PUBLISH_EVERY_S
         if self._publishing is None:  # LanceDB takes seconds to import, which the first replies leave time for.
             self._publishing = self._publisher.submit(importlib.import_module, "groundkit_core.sinks.lance")
-        elif self._publishing.done() and self._run.seconds - self._published_at > _PUBLISH_EVERY_S:
+        elif is_time and self._publishing.done():
             self._publishing.result()
             self._publishing = self._publisher.submit(publishing.publish, self._run, False, self._stopping)
             self._published_at = self._run.seconds

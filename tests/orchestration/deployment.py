@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import signal
 import sys
 import time
 from urllib.request import Request, urlopen
@@ -51,7 +50,7 @@ class Ui:
 @contextlib.contextmanager
 def dev(*arguments):
     port = free_port()
-    with serving([*COMMAND, "dev", *arguments, "--port", str(port)], lambda: listens(port), PATIENCE_S, signal.SIGINT):
+    with serving([*COMMAND, "dev", *arguments, "--port", str(port)], lambda: listens(port), PATIENCE_S):
         yield Ui(port)
 
 

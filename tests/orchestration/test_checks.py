@@ -2,6 +2,7 @@
 
 import json
 
+import dagster as dg
 import polars as pl
 import pytest
 
@@ -38,10 +39,12 @@ def test_an_index_that_has_lost_a_chunk_fails_the_run(tick, docs):
     lance.live_table(Folder()).delete("source = 'note-01.md'")
     result = tick.only(*tick.partitions(), "search_index")
     assert (result.success, checks(result)) == (False, {"lockstep": ("ERROR", ["note-01.md"])})
+    without_a_batch = dg.materialize(tick.load().asset_checks[2:3], resources=tick.load().resources)
+    assert without_a_batch.get_asset_check_evaluations() == []
 
 
 def test_doubtful_chunks_warn_until_a_reviewer_decides_and_the_sensor_applies_that(tick, docs):
-    doubtful = note("Smudged", "A walrus sleeps. " + prose(1) + " \ufffd\ue001\ufffd" * 7)
+    doubtful = note("Smudged", "A walrus sleeps. " + prose(1) + " \ufffd\ue001\ufffd" * 14)
     write(docs, notes(1) | {"smudged.md": doubtful})
     (result,) = tick()
     assert (result.success, checks(result)) == (True, {"chunk_review": ("WARN", ["smudged.md"])})
