@@ -14,7 +14,7 @@ import pytest
 
 from tests.writing import free_port
 
-INSTALLED = Path(__file__).parents[1] / ".servers"
+INSTALLED = (Path(__file__).parents[1] / ".servers").resolve()
 
 
 def program(name, environment="data"):
@@ -50,7 +50,7 @@ def serving(command, is_ready, seconds=180, stop=signal.SIGKILL, **options):
 
 @contextlib.contextmanager
 def postgres(port=None):
-    """Yields the URL of an empty server with pgvector. Postgres refuses root, and `nobody` may not reach a checkout."""
+    """Yields the URL of an empty server with pgvector. Postgres refuses to run as root."""
     port, options = port or free_port(), {"user": "nobody", "group": "nogroup"} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory() as folder:
         if options:
