@@ -97,7 +97,6 @@ def scale(driver: Driver, count: int) -> None:
             sys.exit("The run failed.")
     Manifest(Folder()).rewrite()
     show_bytes(manifest=Folder().path / "manifest.duckdb")
-    print(f"| peak memory | {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB |")
 
 
 if __name__ == "__main__":

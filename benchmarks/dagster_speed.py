@@ -68,7 +68,7 @@ def overhead(files: Path, meter: Meter) -> None:
             sys.exit("The two collections differ.")
 
         searcher, waits = Searcher("watching"), []
-        for word in ("axolotl", "quokka", "narwhal"):
+        for word in ("axolotl", "quokka"):
             before, started = cpu_seconds(), time.time()
             (docs / f"{word}.md").write_text(f"# Sighting\n\nWe saw the {word} today.\n")
             while not searcher.search(word, mode="keyword"):

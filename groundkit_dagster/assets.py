@@ -41,6 +41,7 @@ def build_assets(collection: Collection) -> list[dg.AssetsDefinition]:
 def _materializing(collection: Collection, name: str, version: dg.DataVersion) -> Callable[..., object]:
     def materialize(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
         with plain_failures():
+            collection.catalog().require(context.partition_key)
             metadata = getattr(stages, name)(context, collection)
         if metadata is not None:
             yield dg.MaterializeResult(metadata=metadata, data_version=version)

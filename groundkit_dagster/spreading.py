@@ -71,6 +71,7 @@ def spread_parsing(collection: Collection, version: dg.DataVersion, described: d
     @dg.op(name=collection.name("hand_out"), ins=after, out=dg.DynamicOut(dg.Nothing), **collection.needs)
     def hand_out(context: dg.OpExecutionContext) -> Iterator[dg.DynamicOutput[None]]:
         with plain_failures():
+            collection.catalog().require(context.partition_key)
             parcels = collection.indexer().hand_out(context.partition_key, FileStore(shared_settings()))
         yield from (dg.DynamicOutput(None, parcel) for parcel in parcels)
 

@@ -17,6 +17,7 @@ from groundkit_core.collection import amendments, batches, documents
 from groundkit_core.collection.documents import Document, in_batch
 from groundkit_core.collection.folder import Folder
 from groundkit_core.collection.manifest import AMONG, Manifest
+from groundkit_core.errors import SetupError
 from groundkit_core.gates.admission import admit
 from groundkit_core.gates.amendments import Action, Amendments, Kind
 from groundkit_core.gates.quality import Verdict, judge
@@ -41,6 +42,15 @@ class BatchCatalog:
         self._folder.require()
         self._manifest = Manifest(self._folder)
         self.settings = self._folder.settings({})
+
+    def require(self, batch: str) -> None:
+        """Every stage would succeed for an unknown batch, since it has no work."""
+        with self._manifest.transaction() as manifest:
+            if not manifest.rows("FROM batches WHERE key = ? LIMIT 1", batch):
+                raise SetupError(
+                    f"{self._folder.path} has no batch `{batch}`. Maintenance may have merged it into another, or this "
+                    "process is set to another collection than the sensor."
+                )
 
     def finished(self) -> dict[str, tuple[int, int]]:
         """The documents and chunks of each batch that has no work left."""

@@ -1,4 +1,4 @@
-"""The compose file, as far as it can be checked without a Docker engine."""
+"""The instance that `groundkit dev` prepares, and the compose file as far as it can be checked without an engine."""
 
 import json
 import os
@@ -6,8 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
-from groundkit_core.cli.dev import write_instance
+from groundkit_core.cli.dev import dev, write_instance
 from groundkit_core.errors import SettingsError
 from groundkit_core.settings import validate
 from groundkit_dagster.spreading import COLLECTION_QUEUE, PARSE_QUEUE
@@ -35,3 +36,12 @@ def test_postgres_is_switched_on_and_off_unless_the_user_has_edited_the_instance
     with pytest.raises(SettingsError, match="does not use it"):
         write_instance(tmp_path, is_on_postgres=True)
     assert file.read_text() == "nux: {enabled: false}\n"
+
+
+def test_dev_serves_every_declared_collection_from_one_instance_unless_one_is_named(docs, workdir, monkeypatch):
+    started = []
+    monkeypatch.setattr(os, "execve", lambda program, arguments, variables: started.append(variables))
+    (workdir / "groundkit.toml").write_text('[collections.a.sources.docs]\npath = "docs"\n[collections.b]\n')
+    assert [CliRunner().invoke(dev, arguments).exit_code for arguments in ([], ["-c", "a"])] == [0, 0]
+    assert [variables.get("GROUNDKIT_COLLECTION") for variables in started] == [None, str(workdir / ".groundkit-a")]
+    assert {variables["DAGSTER_HOME"] for variables in started} == {str(workdir / ".groundkit.dagster")}

@@ -47,6 +47,8 @@ def test_maintenance_retires_dead_partitions_and_merges_small_ones_at_no_cost(ti
     assert (len(before), tick()) == (3, [])
     (merged,) = tick.partitions()
     assert (tick.not_fresh(merged), len(Indexer().members(merged)), api.billed) == ({}, 2, [])
+    tick.instance.add_dynamic_partitions("groundkit_batches", before[:1])
+    assert not tick.only(before[0], "discovered_files").success
 
 
 def test_after_any_edits_regrouping_leaves_each_content_in_one_of_few_batches(tick, docs, monkeypatch):
