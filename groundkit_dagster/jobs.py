@@ -1,6 +1,5 @@
 """The jobs' steps, other than the assets. Each takes typed config in the launchpad."""
 
-import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
@@ -124,7 +123,9 @@ def maintenance(collection: Collection) -> dg.GraphDefinition:
             freed = indexer.collect_garbage(
                 indexer.settings.keep_days if config.keep_days is None else config.keep_days
             )
-        context.add_output_metadata(dataclasses.asdict(freed))
+        for fault in freed.faults:
+            context.log.warning(f"Left for the next run: {fault}.")
+        context.add_output_metadata({name: getattr(freed, name) for name in ("results", "bytes_before", "bytes_after")})
 
     @dg.op(name=collection.name("evaluate_questions"), pool=EMBEDDING_POOL, **_AFTER, **collection.needs)
     def evaluate_questions() -> Iterator[dg.AssetCheckEvaluation]:
