@@ -65,7 +65,9 @@ class Meter:
 
 @contextlib.contextmanager
 def metered(script: Path, *flags: str) -> Iterator[Meter]:
-    with subprocess.Popen([sys.executable, script, "0", *flags], stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        [sys.executable, script, "0", *flags], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as server:
         try:
             yield Meter(f"http://127.0.0.1:{int(server.stdout.readline())}")
         finally:

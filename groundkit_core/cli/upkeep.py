@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from groundkit_core.cli import options
+from groundkit_core.cli.dev import erase_history
 from groundkit_core.cli.ingest import report_faults
 from groundkit_core.cli.output import counted, json_lines, note, say
 from groundkit_core.cli.progress_display import ProgressDisplay
@@ -87,4 +88,4 @@ def forget(names: tuple[str, ...], collection: Path | None, undo: bool) -> int:
         say(f"  {name}")
     for tool in configured(Indexer(collection).settings):
         note(f"{tool} keeps its copy of any item that was pushed, until the next `groundkit review push`.")
-    return report_faults(erasure.faults)
+    return report_faults(erasure.faults + erase_history(Indexer(collection)))

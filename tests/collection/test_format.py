@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+import zipfile
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -11,7 +13,7 @@ from groundkit_core import Catalog, Indexer, Searcher
 from groundkit_core.collection import batches
 from groundkit_core.errors import SetupError
 from groundkit_core.fingerprint import fingerprint
-from tests.indexer.served import exported
+from tests.indexer.served import exported, found
 from tests.writing import notes, write
 
 pytestmark = pytest.mark.usefixtures("api")
@@ -71,3 +73,13 @@ def test_batches_are_bounded_and_named_by_their_content_alone(docs, workdir, mon
         keys.append(indexer.discover().batches)
     assert keys[0] == keys[1]
     assert [len(indexer.members(key)) for key in keys[1]] == [2, 2, 1]
+
+
+def test_a_stored_collection_of_format_1_opens_whole_and_is_not_paid_for_again(api, workdir):
+    """The archive holds `docs` and their collection `kb`, with one review decision. It must never be made anew."""
+    with zipfile.ZipFile(Path(__file__).with_name("format-1.zip")) as archive:
+        archive.extractall(workdir)
+    assert (len(exported("kb")), found("mended", "kb"), Indexer("kb").verify().problems) == (3, {"note-00.md"}, ())
+    Indexer("kb").add_source(workdir / "docs", name="docs")
+    summary = Indexer("kb").sync()
+    assert (summary.pending, summary.quarantined, api.billed, found("mended", "kb")) == (0, 1, [], {"note-00.md"})

@@ -86,6 +86,15 @@ def test_a_stall_and_a_closed_port_are_passing_faults(api):
         embedder(base_url=f"http://127.0.0.1:{free_port()}/v1", embed_retries=0).embed(TEXTS)
 
 
+def test_a_dropped_connection_is_tried_again(api):
+    def drop(inputs):
+        if len(api.requests) == 1:
+            raise ConnectionResetError
+
+    api.fault = drop
+    assert (len(embedder().embed(TEXTS)), len(api.requests)) == (3, 2)
+
+
 def test_wrong_dimensions_stop_the_run(api):
     api.tamper = lambda rows: [row | {"embedding": encoded([1, 2])} for row in rows]
     with pytest.raises(SetupError, match="sent 2 dimensions"):
