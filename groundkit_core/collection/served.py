@@ -62,8 +62,8 @@ def with_vectors(rows: pl.DataFrame, files: ParquetFiles, manifest: Manifest) ->
 
 def no_rows(dimensions: int) -> pl.DataFrame:
     """With the columns of served chunks and their vectors."""
-    columns = _DOCUMENT_COLUMNS | CHUNK_COLUMNS | {"id": pl.String, "vector": pl.Array(pl.Float32, dimensions)}
-    return pl.DataFrame(schema=columns).drop("key")
+    added: dict[str, Any] = {"id": pl.String, "vector": pl.Array(pl.Float32, dimensions)}
+    return pl.DataFrame(schema=_DOCUMENT_COLUMNS | CHUNK_COLUMNS | added).drop("key")
 
 
 def _describe(version: Version) -> tuple[object, ...]:

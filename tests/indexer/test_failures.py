@@ -161,7 +161,7 @@ def test_a_file_that_changes_while_being_read_waits_for_the_next_run(api, docs):
 @pytest.mark.parametrize("other", [{"embedder": "openai:text-embedding-3-large"}, {"dimensions": 256}])
 def test_a_collection_is_bound_to_its_model(api, docs, other):
     Indexer().sync(write(docs, notes(1)))
-    with pytest.raises(BindingError, match="groundkit ingest SOURCE -c NEW"):
+    with pytest.raises(BindingError, match="groundkit migrate"):
         Indexer(**other).sync()
     assert Indexer(dimensions=1536).sync().unchanged == 1
 

@@ -42,4 +42,4 @@ def test_without_words_only_the_cosine_counts():
 
 @pytest.mark.parametrize("odd", ["", "0text0 a 0TEXT0", "?!"])
 def test_an_odd_text_does_not_shift_the_wording_of_others(odd):
-    assert compare_wording("tax rate", [(odd, odd), ("Tax", "Tax rate")], ENGLISH) == [(0, 0, 0), (1, 1, 0.5)]
+    assert compare_wording("tax rate", [odd, "Tax rate"], ENGLISH) == [(0, 0), (1, 1)]
