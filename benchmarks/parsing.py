@@ -112,7 +112,7 @@ def docling(suffix: str) -> Reader:
     return Reader("Docling" if whole else "Docling, no models", read)
 
 
-def readers(suffix: str) -> Iterator[Reader]:
+def readers(suffix: str, with_docling: bool) -> Iterator[Reader]:
     if suffix == ".pdf":
         yield groundkit("pdf")
         yield groundkit("pdf", ocr=False)  # Like for like: a single page of OCR outweighs hundreds of others.
@@ -121,7 +121,7 @@ def readers(suffix: str) -> Iterator[Reader]:
         yield groundkit("image")
         yield rapidocr("RapidOCR", {})
         yield rapidocr("RapidOCR, one thread", {"EngineConfig.onnxruntime.intra_op_num_threads": 1})
-    if suffix == ".pdf" or docling_has_models():
+    if with_docling and (suffix == ".pdf" or docling_has_models()):
         yield docling(suffix)
 
 
@@ -166,14 +166,14 @@ def score(scorer: Path, corpus: Path, files: Sequence[Path], out: Path) -> dict[
     return means
 
 
-def compare(corpus: Path, scorer: Path, sample: int | None) -> Iterator[list[str]]:
+def compare(corpus: Path, scorer: Path, sample: int | None, with_docling: bool) -> Iterator[list[str]]:
     """A row of the table for each reader."""
     files = sorted((corpus / "docs").iterdir())
     if sample:
         files = files[:: max(1, len(files) // sample)][:sample]
     pages = sum(map(page_count, files))
     smallest = min(files, key=lambda file: file.stat().st_size)
-    for reader in readers(files[0].suffix):
+    for reader in readers(files[0].suffix, with_docling):
         with tempfile.TemporaryDirectory() as out:
             run(reader, [smallest], Path(out))
             result = run(reader, files, Path(out))
@@ -194,6 +194,7 @@ def main() -> None:
     parser.add_argument("--scorer", type=Path, help="default: measure/score_parsing.py beside CORPORA")
     parser.add_argument("--only", nargs="+", choices=CORPORA, default=CORPORA)
     parser.add_argument("--sample", type=int, metavar="N", help="read only N evenly spaced files of each corpus")
+    parser.add_argument("--without-docling", action="store_true", help="it takes ten minutes over `filings`")
     arguments = parser.parse_args()
     scorer = arguments.scorer or arguments.corpora.resolve().parent / "measure" / "score_parsing.py"
     for needed in (scorer, *(arguments.corpora / name / "docs" for name in arguments.only)):
@@ -204,7 +205,7 @@ def main() -> None:
     print_row(header)
     print_row(["---"] * len(header))
     for name in arguments.only:
-        for row in compare(arguments.corpora / name, scorer, arguments.sample):
+        for row in compare(arguments.corpora / name, scorer, arguments.sample, not arguments.without_docling):
             print_row(row)
 
 
