@@ -117,6 +117,7 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--bill", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell has its background jobs ignore it.
     with metered(arguments.meter) as meter, tempfile.TemporaryDirectory() as root:
         bill(meter, Path(root), arguments.bill) if arguments.bill else soak(meter, Path(root), arguments.kills)
 
