@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from groundkit_core.cli import options
-from groundkit_core.cli.output import counted, json_lines, note, say
+from groundkit_core.cli.output import json_lines, note, say
+from groundkit_core.phrasing import counted
 
 if TYPE_CHECKING:
     from groundkit_core.metrics.alarms import Alarm

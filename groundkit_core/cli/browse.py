@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from groundkit_core.cli import options
-from groundkit_core.cli.output import counted, duration, json_lines, note, say, table
+from groundkit_core.cli.output import duration, json_lines, note, say, table
+from groundkit_core.phrasing import counted
 
 if TYPE_CHECKING:
     from groundkit_core.retrieval.catalog import Catalog, Status

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import click
 
 from groundkit_core.cli import options
-from groundkit_core.cli.output import counted, json_lines, note, say
+from groundkit_core.cli.output import json_lines, note, say
 from groundkit_core.cli.progress_display import ProgressDisplay
 from groundkit_core.cli.search import mode_option
+from groundkit_core.phrasing import counted
 
 if TYPE_CHECKING:
     from groundkit_core.evaluation.evaluator import Evaluation

@@ -11,7 +11,8 @@ import click
 
 from groundkit_core.cli import options
 from groundkit_core.cli.alarms import say_alarms
-from groundkit_core.cli.output import counted, dollars, duration, json_lines, note, say, table
+from groundkit_core.cli.output import dollars, duration, json_lines, note, say, table
+from groundkit_core.phrasing import counted
 
 if TYPE_CHECKING:
     from groundkit_core.metrics.stories import Story

@@ -53,10 +53,6 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         say("  ".join(map(str.ljust, line, widths)).rstrip(), bold=number == 0)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def dollars(amount: float) -> str:
     return "$0" if not amount else "under $0.0001" if amount < 0.0001 else f"${amount:,.{2 if amount >= 0.1 else 4}f}"
 

@@ -7,8 +7,9 @@ import click
 
 from groundkit_core.cli import options
 from groundkit_core.cli.ingest import report_faults
-from groundkit_core.cli.output import counted, dollars, duration, json_lines, note, say, table
+from groundkit_core.cli.output import dollars, duration, json_lines, note, say, table
 from groundkit_core.cli.progress_display import ProgressDisplay
+from groundkit_core.phrasing import counted
 
 if TYPE_CHECKING:
     from groundkit_core.indexer.planning import Plan

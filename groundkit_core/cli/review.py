@@ -10,8 +10,9 @@ import click
 
 from groundkit_core.cli import options, review_tools
 from groundkit_core.cli.ingest import report_faults
-from groundkit_core.cli.output import counted, json_lines, note, say, table
+from groundkit_core.cli.output import json_lines, note, say, table
 from groundkit_core.cli.progress_display import ProgressDisplay
+from groundkit_core.phrasing import counted
 
 if TYPE_CHECKING:
     from groundkit_core.gates.amendments import Decision

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import click
 
 from groundkit_core.cli import options
-from groundkit_core.cli.output import counted, note, say
+from groundkit_core.cli.output import note, say
 from groundkit_core.errors import GroundkitError, SettingsError
+from groundkit_core.phrasing import counted
 
 T = TypeVar("T")
 _tool = click.argument("tool", required=False)

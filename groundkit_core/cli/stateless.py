@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from groundkit_core.cli import options
-from groundkit_core.cli.output import counted, json_lines, note
+from groundkit_core.cli.output import json_lines, note
 from groundkit_core.cli.progress_display import ProgressDisplay
+from groundkit_core.phrasing import counted
 
 if TYPE_CHECKING:
     from groundkit_core.parsing.document import ParsedDocument

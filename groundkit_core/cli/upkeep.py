@@ -7,8 +7,9 @@ import click
 from groundkit_core.cli import options
 from groundkit_core.cli.dev import erase_history
 from groundkit_core.cli.ingest import report_faults
-from groundkit_core.cli.output import counted, json_lines, note, say
+from groundkit_core.cli.output import json_lines, note, say
 from groundkit_core.cli.progress_display import ProgressDisplay
+from groundkit_core.phrasing import counted
 
 _LISTED = 20
 

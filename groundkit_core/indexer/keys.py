@@ -1,8 +1,6 @@
 """The stages' fingerprints. Each hashes its input's fingerprint, its settings and its code version."""
 
 import hashlib
-import json
-from collections.abc import Callable
 from functools import cache, cached_property
 
 from groundkit_core import chunking
@@ -13,7 +11,7 @@ from groundkit_core.collection.manifest import Transaction
 from groundkit_core.collection.quarantine import Failure
 from groundkit_core.embedding.model import Model
 from groundkit_core.errors import DocumentError, Lack
-from groundkit_core.fingerprint import fingerprint
+from groundkit_core.fingerprint import chained, fingerprint
 from groundkit_core.gates import quality
 from groundkit_core.parsing import formats
 from groundkit_core.parsing.registry import PARSERS, parser_fingerprint
@@ -33,8 +31,8 @@ class Keys:
             self.model.identity,
         )
         self._standing = amendments.Standing()
-        self._parsing = cache(lambda format: _chained(parser_fingerprint(format, self._options)))
-        self._chunking = cache(lambda source, *ids: _chained(self._chunker, float(settings.hold_below_in(source)), ids))
+        self._parsing = cache(lambda format: chained(parser_fingerprint(format, self._options)))
+        self._chunking = cache(lambda source, *ids: chained(self._chunker, float(settings.hold_below_in(source)), ids))
 
     def refresh(self, manifest: Transaction) -> None:
         """Learn of the readings and decisions that chunk keys depend on."""
@@ -102,9 +100,3 @@ class Keys:
             return None
         secret = "\0".join(sorted(self._options.passwords)).encode(errors="replace")
         return hashlib.scrypt(secret, salt=self._folder.id.encode(), n=1 << 14, r=8, p=1, dklen=2).hex()
-
-
-def _chained(*rest: object) -> Callable[[str], str]:
-    """`fingerprint(key, *rest)` as a function of a key, at a quarter of the cost: every run keys every document."""
-    ending = json.dumps(rest)[1:]
-    return lambda key: hashlib.sha256(f'["{key}", {ending}'.encode()).hexdigest()[:32]

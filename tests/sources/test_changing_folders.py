@@ -8,9 +8,8 @@ import pytest
 
 from groundkit_core import Indexer
 from groundkit_core.errors import MassDeleteError
-from groundkit_core.fingerprint import fingerprint
+from groundkit_core.fingerprint import chained, fingerprint
 from groundkit_core.indexer import discovery
-from groundkit_core.indexer.keys import _chained
 from tests.indexer.served import exported, found, reason, statuses
 from tests.writing import note, notes, write
 
@@ -112,4 +111,4 @@ def test_a_collection_that_is_moved_with_its_source_removes_nothing_and_can_foll
 
 
 def test_the_quick_keys_of_a_listing_are_ordinary_fingerprints():
-    assert _chained("chunker", 0.5, ("a", "b"))("0f") == fingerprint("0f", "chunker", 0.5, ["a", "b"])
+    assert chained("chunker", 0.5, ("a", "b"))("0f") == fingerprint("0f", "chunker", 0.5, ["a", "b"])

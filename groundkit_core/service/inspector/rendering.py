@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from groundkit_core.collection.folder import DEFAULT_COLLECTION, Folder
 from groundkit_core.parsing.confidence import Grade
+from groundkit_core.phrasing import counted
 from groundkit_core.service.inspector.overview import survey
 
 STATIC = Path(__file__).with_name("static")
@@ -48,10 +49,6 @@ def _number(value: float) -> str:
 
 def _brief(count: int) -> str:
     return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1e3:.0f}k" if count >= 10_000 else f"{count:,}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
 
 
 def _percent(share: float | None) -> str:
@@ -111,7 +108,7 @@ _templates.filters |= {
     "grade": Grade.of,
     "number": _number,
     "brief": _brief,
-    "counted": _counted,
+    "counted": counted,
     "percent": _percent,
     "score": _score,
     "money": _money,
