@@ -9,7 +9,7 @@ RUN apt-get update \
 
 WORKDIR /app
 ARG EXTRAS="--extra postgres --extra celery --extra s3"
-COPY pyproject.toml uv.lock README.md ./
+COPY pyproject.toml uv.lock README.md LICENSE ./
 RUN uv sync --locked --no-cache --no-dev --no-install-project $EXTRAS
 COPY groundkit_core groundkit_core
 COPY groundkit_dagster groundkit_dagster
