@@ -15,13 +15,10 @@ _LONGEST_NAME = 300
 
 @dataclass(slots=True)
 class Block:
+    label: Label
     elements: list[Element]
     section: tuple[str, ...]
     captions: list[Element] = field(default_factory=list)
-
-    @property
-    def label(self) -> Label:
-        return self.elements[0].label
 
 
 def gather(elements: tuple[Element, ...]) -> list[Block]:
@@ -35,11 +32,11 @@ def gather(elements: tuple[Element, ...]) -> list[Block]:
         if element.label in HEADINGS:
             trail = [*(step for step in trail if step[0] < element.level), (element.level, _name(element))]
             section = tuple(name for _, name in trail)
-        if beginning := _beginning_of(element, blocks):
+        if element.continues and (beginning := _beginning_of(element, blocks)):
             beginning.elements.append(element)
         else:
-            blocks.append(Block([element], section))
-    return _attach_captions(blocks)
+            blocks.append(Block(element.label, [element], section))
+    return _attach_captions(blocks) if Label.CAPTION in {block.label for block in blocks} else blocks
 
 
 def _name(heading: Element) -> str:
@@ -48,7 +45,7 @@ def _name(heading: Element) -> str:
 
 
 def _beginning_of(element: Element, blocks: list[Block]) -> Block | None:
-    if not element.continues or element.label not in (*_FLOWING, Label.TABLE):
+    if element.label not in (*_FLOWING, Label.TABLE):
         return None
     for block in reversed(blocks[-_LOOK_BACK:]):
         if block.label is element.label:

@@ -5,6 +5,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from groundkit_core.chunking.blocks import Block, gather
 from groundkit_core.chunking.budget import Budget, EmbeddingTooLong
@@ -15,12 +16,14 @@ from groundkit_core.chunking.packing import pack
 from groundkit_core.chunking.pieces import CODE, FORCED, PROSE, Piece, Seam, cut
 from groundkit_core.chunking.tables import table_pieces
 from groundkit_core.errors import SettingsError, SetupError
-from groundkit_core.parsing.document import HEADINGS, Label, ParsedDocument
+from groundkit_core.parsing.document import HEADINGS, Element, Label, ParsedDocument
 
 _DEEPEST_INDENT = 6
 _INTRODUCED = (Label.TABLE, Label.CODE, Label.FORMULA)
 _LONGEST_LEAD_IN = 160
 """Characters. A paragraph this short before a table, code or a formula usually says what it is."""
+_CUTS = {Label.CODE: CODE}
+_cells_of = attrgetter("cells")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,11 +68,11 @@ def _pieces(blocks: list[Block], headers: Headers, budget: Budget) -> Iterator[P
     previous: Block | None = None
     for block in blocks:
         room = headers.room(block.section)
-        taken = sum(piece.size for piece in waiting)
+        taken = sum(piece.size for piece in waiting) if waiting else 0
         if taken > room // 2:
             yield from waiting
             waiting, taken = [], 0
-        pieces = list(_cut_block(block, room - taken, budget))
+        pieces = _cut_block(block, room - taken, budget)
         if not pieces:
             continue
         if waiting:
@@ -101,27 +104,43 @@ def _join(piece: Piece, previous: Block, block: Block) -> None:
         piece.seam = Seam.ITEM
 
 
-def _cut_block(block: Block, room: int, budget: Budget) -> Iterator[Piece]:
-    if any(element.cells for element in block.elements):
-        yield from table_pieces(block, room, budget)
-        return
+def _cut_block(block: Block, room: int, budget: Budget) -> list[Piece]:
+    elements = block.captions + block.elements
+    if any(map(_cells_of, block.elements)):
+        return list(table_pieces(block, room, budget))
+    if len(elements) == 1:
+        text = _written(elements[0], block.label, is_first=True)
+        pieces = list(cut(text, Seam.PARAGRAPH, "\n\n", _CUTS.get(block.label, PROSE), room, budget)) if text else []
+        for piece in pieces:
+            piece.elements = elements
+        return pieces
+    return list(_cut_joined(block, room, budget))
+
+
+def _cut_joined(block: Block, room: int, budget: Budget) -> Iterator[Piece]:
+    """A block of several elements, each piece with those that it draws on."""
     elements = [element for element in (*block.captions, *block.elements) if element.text.strip()]
     if not elements:
         return
-    is_code = block.label is Label.CODE
-    texts = [element.text.rstrip().lstrip("\n") if is_code else element.text.strip() for element in elements]
-    if block.label is Label.LIST_ITEM:
-        texts[0] = f"{'  ' * min(elements[0].level, _DEEPEST_INDENT)}{elements[0].marker or '-'} {texts[0]}"
+    texts = [_written(element, block.label, is_first=not at) for at, element in enumerate(elements)]
     text = ("\n" if block.captions else " ").join(texts)
     starts = [0, *itertools.accumulate(len(part) + 1 for part in texts[:-1])]
     end = 0
-    for piece in cut(text, Seam.PARAGRAPH, "\n\n", CODE if is_code else PROSE, room, budget):
+    for piece in cut(text, Seam.PARAGRAPH, "\n\n", _CUTS.get(block.label, PROSE), room, budget):
         start = text.index(piece.text, end)
         end = start + len(piece.text)
         piece.elements = elements[bisect.bisect(starts, start) - 1 : bisect.bisect_left(starts, end)]
         if block.captions:
             piece.elements = [*block.captions, *block.elements]
         yield piece
+
+
+def _written(element: Element, label: Label, is_first: bool) -> str:
+    if label is Label.CODE:
+        return element.text.rstrip().lstrip("\n")
+    if label is Label.LIST_ITEM and is_first:
+        return f"{'  ' * min(element.level, _DEEPEST_INDENT)}{element.marker or '-'} {element.text.strip()}"
+    return element.text.strip()
 
 
 class _Writer:
@@ -176,7 +195,7 @@ class _Writer:
             pages=tuple(pages),
             tokens=self._budget.validate(enrich(header, text)),
             boxes=tuple(Region(e.page, *(round(side, 1) for side in e.box)) for e in elements if e.page and e.box),
-            kinds=tuple(dict.fromkeys(element.label.value for element in elements)),
+            kinds=tuple(map(str, dict.fromkeys([element.label for element in elements]))),
             tier=tier,
             confidence=None if confidence is None else round(confidence, 3),
             generated=any(element.generated for element in elements),

@@ -1,14 +1,17 @@
 """The check that chunking lost nothing. It reads the finished chunks, and knows nothing of how they were made."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from groundkit_core.chunking.chunk import Chunk
 from groundkit_core.parsing.document import FURNITURE, Element
 
+_IGNORED = bytes(code for code in range(128) if chr(code).isspace()) + b"\\"
+
 
 def missing_text(elements: Iterable[Element], chunks: Iterable[Chunk]) -> list[str]:
     """The paragraphs and cells that the chunks, read in order, do not hold whole."""
-    written = _squeeze("".join(chunk.text[chunk.repeated :] for chunk in chunks))
+    written = b"".join(_squeeze(chunk.text[chunk.repeated :]) for chunk in chunks)
     missing, position = [], 0
     for text in _texts(elements):
         wanted = _squeeze(text)
@@ -26,9 +29,10 @@ def _texts(elements: Iterable[Element]) -> Iterator[str]:
     for element in elements:
         if element.label not in FURNITURE:
             yield element.text
-            yield from (cell.text for cell in sorted(element.cells, key=lambda cell: (cell.row, cell.column)))
+            if element.cells:
+                yield from [cell.text for cell in sorted(element.cells, key=attrgetter("row", "column"))]
 
 
-def _squeeze(text: str) -> str:
+def _squeeze(text: str) -> bytes:
     """Without white space, or the backslash that keeps a cell's own `|` apart from a column's."""
-    return "".join(text.split()).replace("\\", "")
+    return (text if text.isascii() else "".join(text.split())).encode().translate(None, _IGNORED)

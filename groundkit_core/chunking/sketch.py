@@ -1,6 +1,5 @@
 """A few numbers that stand for a document's wording, so that near-duplicates can be found without reading it."""
 
-import heapq
 import zlib
 from collections.abc import Iterable, Sequence
 
@@ -14,7 +13,7 @@ def sketch(texts: Iterable[str]) -> list[int]:
     phrases = {
         zlib.crc32(b" ".join(words[at : at + _WORDS])) for at, word in enumerate(words) if len(word) % _WORDS == 0
     }
-    return heapq.nsmallest(SIZE, phrases)
+    return sorted(phrases)[:SIZE]
 
 
 def resemblance(first: Sequence[int], second: Sequence[int]) -> float:

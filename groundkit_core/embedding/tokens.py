@@ -1,6 +1,10 @@
 """Counting tokens as the embedding model does. Child processes load this, and nothing else of `embedding`."""
 
+import binascii
 import functools
+import itertools
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -10,6 +14,18 @@ from groundkit_core.errors import SetupError
 
 if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
+
+_CL100K_FILE = "https://openaipublic.blob.core.windows.net/encodings/cl100k_base.tiktoken"
+_CL100K_DIGEST = "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"
+_CL100K_PIECE = (
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
+    r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
+)
+_WORD_END = re.compile(r" (?<=\S )")
+_LINE_START = re.compile(r"(?<=\n)(?=\S)")
+"""No piece of `cl100k_base` reaches across either, so the counts of the parts add up exactly."""
+_MOST_WORDS = 1 << 17
+_LONGEST_WORD = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,16 +47,57 @@ def load_budget(counting: Counting) -> Budget:
             counting.limit,
             overhead=len(tokenizer.encode(counting.prefix)),
         )
-    import tiktoken
+    count = _cl100k_counter()
+    return Budget(count, counting.limit, overhead=count(counting.prefix))
+
+
+class _Sizes(dict[str, int]):
+    """The sizes of the words that have been seen."""
+
+    def __init__(self, measure: Callable[[str], int]) -> None:
+        self._measure = measure
+
+    def __missing__(self, word: str) -> int:
+        if len(self) >= _MOST_WORDS:
+            self.clear()
+        size = self._measure(word)
+        if len(word) <= _LONGEST_WORD:
+            self[word] = size
+        return size
+
+
+@functools.cache
+def _cl100k_counter() -> Callable[[str], int]:
+    """Words recur, and the chunker counts each text in parts and then whole, so looking up is twice as fast."""
+    encode = _cl100k_encoder()
+
+    def measure(lead: str, word: str) -> int:
+        if "\n" in word and len(lines := _LINE_START.split(word)) > 1:
+            return (spaced if lead else bare)[lines[0]] + sum(map(bare.__getitem__, lines[1:]))
+        return len(encode(lead + word))
+
+    def count(text: str) -> int:
+        words = iter(_WORD_END.split(text))
+        return bare[next(words)] + sum(map(spaced.__getitem__, words))
+
+    bare, spaced = _Sizes(functools.partial(measure, "")), _Sizes(functools.partial(measure, " "))
+    return count
+
+
+def _cl100k_encoder() -> Callable[[str], list[int]]:
+    """`tiktoken.get_encoding("cl100k_base")`, which every worker waits for, with the vocabulary read in bulk."""
+    from tiktoken import Encoding
+    from tiktoken.load import read_file_cached
 
     try:
-        encode = tiktoken.get_encoding("cl100k_base").encode_ordinary
+        tokens = read_file_cached(_CL100K_FILE, _CL100K_DIGEST).split()[::2]
     except (OSError, ValueError):
         raise SetupError(
             "tiktoken could not download its `cl100k_base` vocabulary. Run groundkit once where the internet can be "
             "reached, with TIKTOKEN_CACHE_DIR set to a folder; then copy that folder here and set the variable again."
         ) from None
-    return Budget(lambda text: len(encode(text)), counting.limit, overhead=len(encode(counting.prefix)))
+    ranks = dict(zip(map(binascii.a2b_base64, tokens), itertools.count()))
+    return Encoding("cl100k_base", pat_str=_CL100K_PIECE, mergeable_ranks=ranks, special_tokens={}).encode_ordinary
 
 
 @functools.cache

@@ -83,7 +83,9 @@ class Amendments:
 
 
 def words_of(element: Element) -> str:
-    return " ".join(filter(None, (element.text, *(cell.text for cell in element.cells))))
+    if not element.cells:
+        return element.text
+    return " ".join(filter(None, [element.text, *[cell.text for cell in element.cells]]))
 
 
 def characters_in(elements: Iterable[Element]) -> int:

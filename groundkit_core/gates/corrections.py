@@ -7,7 +7,6 @@ by sentence and row by row, so that what was rejected does not come back.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
 
 from groundkit_core.chunking.budget import Budget, EmbeddingTooLong
 from groundkit_core.chunking.chunk import Chunk, enrich
@@ -54,6 +53,8 @@ def _carried_over(chunks: Sequence[Chunk], decision: Decision) -> list[str]:
 
 def _edits(decision: Decision, present: set[str]) -> dict[str, str]:
     """What becomes of each sentence or row. Where the author has changed one since, the author's text stands."""
+    from difflib import SequenceMatcher
+
     subject = decision.subject
     if decision.action is Action.REJECT:
         return dict.fromkeys(_sentences(subject.text[subject.repeated :]), "")

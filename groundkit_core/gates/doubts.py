@@ -12,6 +12,7 @@ from groundkit_core.parsing.document import FURNITURE, Box, Element, Label, Page
 DRAWN_FORMATS = ("pdf", "image")
 """Those whose pages can be shown as they look."""
 
+_DRAWN = frozenset({Label.TABLE, Label.PICTURE})
 _SMALLEST_AREA = 0.03
 _SMALLEST_SIDE = 0.08
 """Shares of the page. Logos, icons and signatures take less."""
@@ -47,10 +48,9 @@ def doubts_of(document: ParsedDocument) -> Iterator[Doubt]:
             if page.number and (score := _ocr_score(page)) is not None:
                 yield Doubt(Kind.PAGE, page.number, page.number, page.score, score)
     elements = document.elements
-    seen = Counter(_look(element) for element in elements if element.label is Label.PICTURE)
-    for index, element in enumerate(elements):
-        if element.label not in (Label.TABLE, Label.PICTURE):
-            continue
+    drawn = [(index, element) for index, element in enumerate(elements) if element.label in _DRAWN]
+    seen = Counter(_look(element) for _, element in drawn if element.label is Label.PICTURE)
+    for index, element in drawn:
         page = pages.get(element.page) or Page(None, Tier.STRUCTURE)
         box = element.box if document.format in DRAWN_FORMATS else None
         if element.label is Label.TABLE:

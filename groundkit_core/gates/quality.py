@@ -1,10 +1,14 @@
 """The quality gate: a page that was read too poorly is held, and never reaches the chunker."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
-from groundkit_core.parsing.document import Page
+if TYPE_CHECKING:
+    from groundkit_core.parsing.document import Page
 
 VERSION = 1
 """Of everything in this package that decides which text is chunked."""

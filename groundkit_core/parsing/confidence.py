@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from statistics import fmean
+from math import fsum
 
 UNSURE = 0.6
 """A layout or a table that scores less is flagged, for a later tier to read again."""
@@ -71,7 +71,7 @@ def doubts(layout_score: float | None, table_score: float | None) -> tuple[str, 
 def mean(scores: Iterable[float | None]) -> float | None:
     """Of the scores that apply."""
     known = [score for score in scores if score is not None]
-    return fmean(known) if known else None
+    return fsum(known) / len(known) if known else None
 
 
 def _quantile(scores: Iterable[float | None], share: float) -> float | None:

@@ -1,6 +1,6 @@
 """Bytes to text, however it was saved."""
 
-import chardet
+import contextlib
 
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
@@ -13,6 +13,8 @@ _ENCODINGS = (
 
 def encoding_of(data: bytes) -> str | None:
     """The name of the codec that reads `data`, or None if it is not text."""
+    import chardet
+
     return chardet.detect(
         data, max_bytes=max(len(data), 1), include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
     )["encoding"]
@@ -20,5 +22,13 @@ def encoding_of(data: bytes) -> str | None:
 
 def decode(data: bytes) -> str:
     """The text without a byte order mark, and with `\\n` for every line ending. Unreadable bytes become U+FFFD."""
-    text = data.decode(encoding_of(data) or "utf-8", errors="replace")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = _decoded(data).removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _decoded(data: bytes) -> str:
+    """What is valid as UTF-8 is UTF-8, but for UTF-16 and UTF-32, which have NULs, and ISO 2022, which has escapes."""
+    if b"\0" not in data and b"\x1b" not in data:
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode()
+    return data.decode(encoding_of(data) or "utf-8", errors="replace")

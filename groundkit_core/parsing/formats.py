@@ -1,12 +1,14 @@
-"""Which format a file has. Its content decides; its name settles only what content cannot."""
+"""Which format a file has. Its content decides; its name settles only what content cannot.
+
+Every run imports this module and few resolve a format, so here and in what it imports, patterns compile at first use.
+"""
 
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from groundkit_core.parsing.credentials import is_credential
-from groundkit_core.parsing.legibility import text_score
+from groundkit_core.parsing.decoding import encoding_of
 from groundkit_core.parsing.signatures import signed_format
 
 VERSION = 1
@@ -66,7 +68,7 @@ _NOT_DOCUMENTS = frozenset(
 )
 """Programs and application bundles that happen to be zip files, and machine output that happens to be text."""
 
-_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_CONTROL_BYTES = bytes([*range(0x09), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
 _PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
 _OPENINGS = {
     "jats": _PROLOGUE + r"(?:<!doctype[^>]*(?://NLM//DTD (?:JATS|Journal))|(?:<!doctype[^>]*>\s*)?<article\b.*<front>)",
@@ -83,8 +85,8 @@ _HINTS = {
     "code": r"#! ?/",
 }
 """Openings that count where the name says nothing, or is plainly wrong."""
-_HEADER_BLOCK = re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*){2,}")
-_TRANSPORT_HEADER = re.compile(r"^(?:received|message-id|mime-version|return-path):", re.IGNORECASE | re.MULTILINE)
+_HEADER_BLOCK = r"(?:[\w-]+:.*\n(?:[ \t].*\n)*){2,}"
+_TRANSPORT_HEADER = r"(?im)^(?:received|message-id|mime-version|return-path):"
 
 
 def resolve_format(name: str, file: BinaryIO) -> str | None:
@@ -92,7 +94,7 @@ def resolve_format(name: str, file: BinaryIO) -> str | None:
 
     Junk under a document's extension keeps that format, so that its parser says what is wrong with it.
     """
-    basename = PurePosixPath(name).name.lower()
+    basename = name.rstrip("/").rpartition("/")[2].lower()
     suffix = basename.rpartition(".")[2] if "." in basename or basename in ("dockerfile", "makefile") else ""
     try:
         file.seek(0)
@@ -115,9 +117,9 @@ def resolve_format(name: str, file: BinaryIO) -> str | None:
 
 def _as_text(head: bytes) -> str | None:
     """Enough of a reading to recognise markup by, or None for binary data."""
-    if not _CONTROL_BYTES.search(head):
+    if len(head.translate(None, _CONTROL_BYTES)) == len(head):
         return head.decode("utf-8-sig", errors="replace")
-    from groundkit_core.parsing.decoding import encoding_of  # Loads statistical models, which few files need.
+    from groundkit_core.parsing.legibility import text_score
 
     encoding = encoding_of(head)
     text = head.decode(encoding, errors="replace").removeprefix("\ufeff") if encoding else ""
@@ -132,7 +134,7 @@ def _text_format(text: str, named: str | None, claimed: str | None) -> str:
         return "html" if (opening, named) == ("xml", "html") else opening
     if named:
         return named
-    if (headers := _HEADER_BLOCK.match(text)) and _TRANSPORT_HEADER.search(headers[0]):
+    if (headers := re.match(_HEADER_BLOCK, text)) and re.search(_TRANSPORT_HEADER, headers[0]):
         return "eml"
     if claimed is None:
         return _first_match(_HINTS, text) or "text"
@@ -145,4 +147,4 @@ def _text_format(text: str, named: str | None, claimed: str | None) -> str:
 
 
 def _first_match(patterns: dict[str, str], text: str) -> str | None:
-    return next((format for format, pattern in patterns.items() if re.match(pattern, text, re.I | re.S)), None)
+    return next((format for format, pattern in patterns.items() if re.match("(?is)" + pattern, text)), None)

@@ -80,7 +80,7 @@ def declared_date(elements: Sequence[Element]) -> str | None:
 
 def storable(text: str) -> str:
     """Text that UTF-8 and databases accept: without control codes, and with U+FFFD for half a surrogate pair."""
-    if not _UNSTORABLE.search(text):
+    if not (any(code in text for code in "\0\x1a\x1b") if text.isascii() else _UNSTORABLE.search(text)):
         return text
     return _CONTROL_CODES.sub("", text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
@@ -89,10 +89,10 @@ def complete(document: ParsedDocument) -> ParsedDocument:
     """Make the text safe to store, and supply what the parser left open: the title, the page entry, table scores."""
     elements = document.elements
     text = "\n".join(_texts(elements))
-    if _UNSTORABLE.search(text):
+    if (stored := storable(text)) != text:
         elements = tuple(map(_storable_element, elements))
     elements = tuple(replace(e, score=_DECLARED) if e.label is Label.TABLE and e.score is None else e for e in elements)
-    pages = document.pages or (Page(None, Tier.STRUCTURE, parse_score=text_score(storable(text))),)
+    pages = document.pages or (Page(None, Tier.STRUCTURE, parse_score=text_score(stored)),)
     return replace(
         document,
         elements=elements,

@@ -1,13 +1,18 @@
 """Which parser reads which format, and what its results depend on."""
 
+import contextlib
 import functools
 import importlib
+import os
+import sys
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from groundkit_core.fingerprint import fingerprint
-from groundkit_core.parsing.document import ParsedDocument
-from groundkit_core.parsing.metadata import complete
 from groundkit_core.parsing.options import ParseOptions
+
+if TYPE_CHECKING:
+    from groundkit_core.parsing.document import ParsedDocument
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +69,10 @@ PARSERS: dict[str, Parser] = {
 }
 
 
-def parse_bytes(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
+def parse_bytes(data: bytes, format: str, options: ParseOptions) -> "ParsedDocument":
     """Parse in this process. Raises `DocumentError` for a file that cannot be read."""
+    from groundkit_core.parsing.metadata import complete
+
     module = importlib.import_module(f"groundkit_core.parsing.{PARSERS[format].module}")
     return complete(module.parse(data, format, options))
 
@@ -80,6 +87,19 @@ def parser_fingerprint(format: str, options: ParseOptions) -> str:
 
 @functools.cache
 def _installed(distribution: str) -> str:
+    """The name of its metadata folder tells at once; `importlib.metadata` takes 30 ms of a run with nothing to do."""
+    if known := _versions_on_path().get(distribution.replace("-", "_")):
+        return known
     from importlib.metadata import version
 
     return version(distribution)
+
+
+@functools.cache
+def _versions_on_path() -> dict[str, str]:
+    names: list[str] = []
+    for folder in reversed(sys.path):
+        with contextlib.suppress(OSError):
+            names += os.listdir(folder)  # noqa: PTH208
+    stems = (name.lower().removesuffix(".dist-info") for name in names if name.endswith(".dist-info"))
+    return dict(stem.partition("-")[::2] for stem in stems)

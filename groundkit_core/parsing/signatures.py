@@ -12,7 +12,7 @@ _SIGNATURES = {
     "rtf": rb"(?:\xef\xbb\xbf)?\s*\{\\rtf",
     "pdf": rb"(?:\xef\xbb\xbf)?\s*%PDF-\d",
 }
-_LATE_PDF = re.compile(rb".{1,1024}?%PDF-\d\.\d\s+%[\x80-\xff]{4}", re.DOTALL)
+_LATE_PDF = rb"(?s).{1,1024}?%PDF-\d\.\d\s+%[\x80-\xff]{4}"
 """Readers accept a header anywhere in the first kilobyte. The binary comment tells it from a text about PDF."""
 
 _OFFICE_FOLDERS = {"word/document": "docx", "ppt/presentation.xml": "pptx", "xl/workbook.xml": "xlsx"}
@@ -38,7 +38,7 @@ def signed_format(head: bytes, file: BinaryIO, claimed: str | None) -> str | Non
 
     `claimed` is the format that the file's name gives. It stands when a package is too damaged to say.
     """
-    format = next((format for format, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL)), None)
+    format = next((format for format, start in _SIGNATURES.items() if re.match(b"(?s)" + start, head)), None)
     file.seek(0)
     match format:
         case "zip":
@@ -47,7 +47,7 @@ def signed_format(head: bytes, file: BinaryIO, claimed: str | None) -> str | Non
             return _ole_format(file, claimed)
         case "compressed":
             return _compressed_format(file, claimed)
-        case None if b"%PDF-" in head and _LATE_PDF.match(head):
+        case None if b"%PDF-" in head and re.match(_LATE_PDF, head):
             return "pdf"
     return format
 

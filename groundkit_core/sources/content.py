@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from groundkit_core.errors import DocumentError, PassingError
 from groundkit_core.parsing import formats
 
+_BLOCK_BYTES = 1 << 16
 _CLOCK_RESOLUTION_NS = 2_000_000_000
 """FAT's, the coarsest in use."""
 
@@ -41,7 +42,10 @@ def identify(location: str, max_mb: int, name: str | None = None) -> Content | N
         if file.seek(0, os.SEEK_END) > max_mb << 20:
             raise too_large(max_mb)
         file.seek(0)
-        return Content(hashlib.file_digest(file, "sha256").hexdigest(), format)
+        digest = hashlib.sha256()
+        while block := file.read(_BLOCK_BYTES):  # `file_digest` clears 256 KB first, which outweighs a small file.
+            digest.update(block)
+        return Content(digest.hexdigest(), format)
 
 
 def too_large(max_mb: int) -> DocumentError:
@@ -51,7 +55,7 @@ def too_large(max_mb: int) -> DocumentError:
 def open_regular(location: str) -> BufferedReader:
     """A pipe or a device that has taken a file's place since it was listed is refused, not waited for."""
     unblocked = getattr(os, "O_NONBLOCK", 0)
-    file = open(location, "rb", opener=lambda path, flags: os.open(path, flags | unblocked))  # noqa: SIM115
+    file = open(location, "rb", formats.HEAD_BYTES, opener=lambda path, flags: os.open(path, flags | unblocked))  # noqa: SIM115
     if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
         file.close()
         raise OSError(errno.EINVAL, "it is no longer a regular file")

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from groundkit_core.errors import DocumentError, GroundkitError, Lack, SetupError
-from groundkit_core.parsing.document import ParsedDocument
 from groundkit_core.parsing.formats import CONTAINERS, resolve_format
 from groundkit_core.parsing.options import ParseOptions
 from groundkit_core.parsing.registry import parse_bytes
@@ -18,6 +17,7 @@ from groundkit_core.sources.content import FileChangedError, digest_of, open_reg
 
 if TYPE_CHECKING:
     from groundkit_core.parsing.containers import Member
+    from groundkit_core.parsing.document import ParsedDocument
 
 OF_THE_MACHINE = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.EROFS)
 
@@ -44,7 +44,7 @@ class Part:
     lacks: Lack | None
 
 
-def parse_origin(origin: Origin, options: ParseOptions) -> ParsedDocument:
+def parse_origin(origin: Origin, options: ParseOptions) -> "ParsedDocument":
     with blaming_the_document(origin.format):
         return parse_bytes(read_origin(origin, options), origin.format, options)
 

@@ -16,6 +16,8 @@ MAX_NESTING = 100
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _ONLY_PROSE = re.compile(r"[^\W\d_]|\*\*?[\w`]|`\w|\[[^\]\\]*\]\(")
 """Openings with which no other kind of block can start."""
+_HEADING = re.compile(r"(#{1,6}) +([^\s|](?:[^|]*[^\s|#])?)(?<!#)")
+_BULLET = re.compile(r"[-*+] +[^\s|:-]")
 _FIRST_TAG = re.compile(r"</?([A-Za-z][\w-]*)")
 
 
@@ -36,14 +38,23 @@ def _line(state: StateBlock, number: int) -> str:
 
 
 def _lone_line(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Most blocks are one line of prose, which would otherwise be tried against every rule in turn."""
+    """Most blocks are a heading or one line of prose, which would otherwise be tried against every rule in turn."""
+    if state.is_code_block(start):
+        return False
     line = _line(state, start)
-    ends_here = start + 1 >= end or state.isEmpty(start + 1)
-    if not ends_here or not _ONLY_PROSE.match(line) or state.is_code_block(start):
+    if heading := _HEADING.fullmatch(line):
+        state.push("heading_open", f"h{len(heading[1])}", 0)
+        line = heading[2]
+    elif not (_ONLY_PROSE.match(line) and (start + 1 >= end or _ends_paragraph(state, start + 1))):
         return False
     state.push("inline", "", 0).content = line.rstrip()
     state.line = start + 1
     return True
+
+
+def _ends_paragraph(state: StateBlock, number: int) -> bool:
+    line = _line(state, number)
+    return not line or (0 <= state.sCount[number] < 4 and bool(_BULLET.match(line)))
 
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:

@@ -13,18 +13,27 @@ from groundkit_core.parsing.markup.tags import CONTENTLESS, HTML_TAGS, script_te
 _PARSER = MarkdownIt("commonmark").enable("strikethrough")
 
 _SYNTAX = re.compile(r"[\\`*_\[\]<&~]")
-_MARKUP = re.compile(r"[\\`*\[]|<(?! )|&[#\w]+;|~~|_(?<![^\W_]_)|_(?![^\W_])")
-"""What can start a construct. An underscore within a word cannot."""
-_WORDS = r"(?:[^\\`*_\[\]<&~]++|(?<=[^\W_])_(?=[^\W_]))++"
-_CODE = r"`[^`\s](?:[^`\n]*[^`\s])?`(?!`)"
-_PHRASE = rf"(?:{_WORDS}|{_CODE})++"
+# Where every alternative starts with a literal, `re` skips to those characters, which is several times faster.
+_MARKUP = re.compile(r"\\|`|\*|\[|<(?! )|&[#\w]+;|~~|_(?!\w)")
+"""What can start a construct. Underscores before a letter close no emphasis, so alone they are text."""
+_WORDS = r"(?:[^\\`*_\[\]<&~]++|_++(?=\w))++"
+_CODE = r"[^`\s](?:[^`\n]*[^`\s])?"
+_PHRASE = rf"(?:{_WORDS}|`{_CODE}`(?!`))++"
+_LINK = rf"""({_PHRASE})\]\((?:[\w./#?=%:+~@&-]+(?: "[^"\\\n]*")?)?\)"""
+_BESIDE = r"""\s.,;:!?()\[\]<>&"'/|-"""
 _SIMPLE = re.compile(
-    rf"(?=[`*\[\\])(?:({_CODE})"
-    rf"|(?<![!\]])\[({_PHRASE})\]\([\w./#?=%:+~@&-]*\)"
-    rf"|(?<![^\s(])(\*\*?)(?!\s)({_PHRASE})(?<!\s)\3(?![^\s.,;:)])"
-    r"|\\([!-/:-@\[-_{-~]))"
+    rf"\*(?<![^{_BESIDE}]\*)(\*?)(?!\s)({_PHRASE})(?<!\s)\*\1(?![^{_BESIDE}])"
+    rf"|`({_CODE})`(?!`)"
+    rf"|\[(?<![!\]]\[){_LINK}"
+    rf"|!\[{_LINK}"
+    r"|\\([!-/:-@\[-_{-~])"
 )
-"""A code span, link, emphasis or escape in its commonest form, where its meaning cannot depend on its surroundings."""
+"""Emphasis, code, a link, an image or an escape in its commonest form, whose meaning cannot depend on what is near."""
+_ISOLATED = re.compile(
+    r"""(<br ?/?>|<a (?:name|id)="[\w.-]*"></a>|<su[bp]>[A-Za-z\d, ]+</su[bp]>|&(?:emsp|ensp|nbsp|amp|lt|gt|quot);"""
+    r"|\[(?:[^\W_]|[ .,:-])*\](?!\())"
+)
+"""Line breaks, anchors, raised and lowered marks, entities, and brackets that only a reference makes a link."""
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:.-]*)([^>]*)>")
 _VOID_TAGS = frozenset({"br", "hr", "img", "wbr"})
 _LINE_BREAKS = frozenset({"br", "p", "li", "div", "tr", "dt", "dd"})
@@ -39,16 +48,32 @@ def inline_text(source: str, env: EnvType) -> str:
         return source
     pieces = _SIMPLE.split(source)
     stride = _SIMPLE.groups + 1
-    if any(map(_MARKUP.search, pieces[::stride])):
+    between = pieces[::stride]
+    del pieces[1::stride]  # The second mark of strong emphasis.
+    if not any(map(_MARKUP.search, between)):
+        return "".join(filter(None, pieces)).replace("`", "").strip()
+    parts = [_ISOLATED.split(piece) for piece in between]
+    if env.get("references") or any(_MARKUP.search(rest) for part in parts for rest in part[::2]):
         return parsed_text(source, env)
-    del pieces[3::stride]  # The emphasis marks.
-    return "".join(filter(None, pieces)).replace("`", "").strip()
+    for part in parts:
+        part[1::2] = map(_isolated_text, part[1::2])
+    pieces[:: stride - 1] = map("".join, parts)
+    return _trimmed("".join(filter(None, pieces)).replace("`", ""))
+
+
+def _isolated_text(source: str) -> str:
+    if source.startswith("<su"):
+        return script_text(source[1:4], source[len("<sup>") : -len("</sup>")])
+    return "\n" if source.startswith("<br") else "" if source.startswith("<") else html.unescape(source)
 
 
 def parsed_text(source: str, env: EnvType) -> str:
     """What `inline_text` gives, always by way of the full parser."""
     closed = set(re.findall(r"</(\w+)>", source.lower()))
-    text = "".join(_pieces(_PARSER.inline.parse(source, _PARSER, env, []), closed))
+    return _trimmed("".join(_pieces(_PARSER.inline.parse(source, _PARSER, env, []), closed)))
+
+
+def _trimmed(text: str) -> str:
     return "\n".join(filter(None, map(str.strip, text.split("\n"))))
 
 

@@ -88,14 +88,49 @@ def sources(*pieces):
     return st.lists(st.sampled_from(pieces), max_size=12).map(lambda parts: "".join(parts).strip())
 
 
+INLINE = (
+    *'ab .(),_*`[]!\\<>&;-"',
+    "l\nm",
+    "_n",
+    "**",
+    "`c`",
+    "`*`",
+    "*d*",
+    "**e f**",
+    "[g](h)",
+    '[g](h "t")',
+    "](i)",
+    "[j]",
+)
+INLINE += ("&amp;", "&emsp;", "<br>", "<br />", '<a name="k"></a>', "<sup>2</sup>")
+BLOCKS = (
+    "a",
+    "\n",
+    "\n\n",
+    "- ",
+    "\n- b",
+    "> ",
+    "    ",
+    "  ",
+    "```",
+    "---",
+    "*b",
+    "[c](d)",
+    "[e]: f",
+    "# ",
+    " #",
+    "1. ",
+)
+
+
 @settings(derandomize=True, max_examples=1000, deadline=None)
-@given(sources(*"ab .(),_*`[]!\\", "**", "`c`", "`*`", "*d*", "**e f**", "[g](h)", "](i)", "&amp;"))
+@given(sources(*INLINE))
 def test_the_fast_inline_path_agrees_with_the_parser(source):
     assert inline_text(source, {}) == parsed_text(source, {})
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(sources("a", "\n", "\n\n", "- ", "> ", "    ", "```", "---", "*b", "[c](d)", "[e]: f", "# "))
+@given(sources(*BLOCKS))
 def test_the_fast_block_path_agrees_with_the_parser(source):
     def contents(tokens):
         return [(token.type, token.content) for token in tokens if token.content]
