@@ -1,10 +1,16 @@
 """Documents for tests, and waiting for things to happen."""
 
+import contextlib
 import json
 import random
 import socket
 import time
 
+import psutil
+
+PATIENCE_S = 180
+"""For what should take seconds. Only a test that fails waits this long."""
+_RESERVATIONS = []
 _SYLLABLES = ["ka", "lo", "mi", "ren", "tu", "vas", "po", "zel", "dor", "ni"]
 
 
@@ -40,11 +46,26 @@ def json_lines(text):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """One that stays free: the system hands out none this low, and its UDP twin is held against other test runs."""
+    for port in range(20_000, 32_768):
+        twin = socket.socket(type=socket.SOCK_DGRAM)
+        with contextlib.suppress(OSError), socket.socket() as trial:
+            twin.bind(("127.0.0.1", port))
+            trial.bind(("127.0.0.1", port))
+            _RESERVATIONS.append(twin)
+            return port
+        twin.close()
+    raise AssertionError("no port is free")
 
 
-def eventually(condition, seconds=30):
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def eventually(condition, seconds=PATIENCE_S):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

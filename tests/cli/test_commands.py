@@ -7,7 +7,7 @@ import pty
 import re
 import shlex
 import subprocess
-import time
+import threading
 from pathlib import Path
 
 import polars as pl
@@ -102,7 +102,8 @@ def test_a_documents_text_cannot_command_the_terminal(groundkit, api, docs):
 
 
 def test_a_terminal_gets_progress_bars_and_standard_output_only_the_result(api, docs):
-    api.fault = lambda inputs: time.sleep(0.3)
+    is_shown = threading.Event()
+    api.fault = lambda inputs: is_shown.wait(len(api.requests) ** 2 / 4) and None  # Ever slower until it is.
     write(docs, notes(10))
     terminal, its_end = pty.openpty()
     arguments = ["ingest", "docs", "--json", "--set", "embed_batch=1", "--set", "embed_concurrency=1"]
@@ -113,5 +114,7 @@ def test_a_terminal_gets_progress_bars_and_standard_output_only_the_result(api, 
         with contextlib.suppress(OSError), os.fdopen(terminal, "rb", buffering=0) as reader:
             while data := reader.read(4096):
                 screen += data
+                if re.search(rb"embed .*%.* \d+ of 10 chunks, about .* left", screen):
+                    is_shown.set()
         assert json.loads(process.stdout.read())["indexed"] == 10
-    assert re.search(r"embed .*%.* \d+ of 10 chunks, about .* left", screen.decode())
+    assert is_shown.is_set(), screen

@@ -1,6 +1,7 @@
 """The real OpenAI client against a strict local server."""
 
 import base64
+import threading
 import time
 
 import numpy as np
@@ -11,7 +12,7 @@ from groundkit_core.embedding.embedder import open_embedder
 from groundkit_core.errors import PassingError, SetupError
 from groundkit_core.settings import Given, validate
 from tests.fake_openai import error, vector_of
-from tests.writing import free_port, note, notes, prose, write
+from tests.writing import PATIENCE_S, free_port, note, notes, prose, write
 
 TEXTS = ["red apples", "green pears", "<|endoftext|> plums"]
 
@@ -79,9 +80,11 @@ def test_a_bad_reply_is_never_taken(api, tamper, cause):
 
 
 def test_a_stall_and_a_closed_port_are_passing_faults(api):
-    api.fault = lambda inputs: time.sleep(2)
+    is_over = threading.Event()
+    api.fault = lambda inputs: is_over.wait(PATIENCE_S) and None
     with pytest.raises(PassingError, match=r"within 0\.1 s"):
         embedder(embed_timeout=0.1, embed_retries=0).embed(TEXTS)
+    is_over.set()
     with pytest.raises(PassingError, match="could not be reached"):
         embedder(base_url=f"http://127.0.0.1:{free_port()}/v1", embed_retries=0).embed(TEXTS)
 
@@ -119,16 +122,20 @@ def test_large_chunks_stay_under_the_limits_on_an_input_and_a_request(api, docs)
 
 
 def test_requests_overlap_up_to_the_concurrency(api, docs):
-    active, peaks = [], []
+    active, peaks, full = [], [], threading.Event()
 
     def observe(inputs):
         active.append(inputs)
-        time.sleep(0.5)
+        if len(active) >= 3:
+            time.sleep(0.3)  # Time for a fourth to come, if it could.
+            peaks.append(len(active))
+            full.set()
+        full.wait(PATIENCE_S)
         peaks.append(len(active))
         active.remove(inputs)
 
     api.fault = observe
-    Indexer(embed_batch=2, embed_concurrency=3).sync(write(docs, notes(16)))
+    Indexer(embed_batch=2, embed_concurrency=3, embed_timeout=3600).sync(write(docs, notes(16)))
     assert max(peaks) == 3
     assert max(len(request["input"]) for request in api.requests) == 2
 

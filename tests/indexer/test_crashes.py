@@ -1,9 +1,11 @@
 import itertools
 import shutil
 import subprocess
-import time
+import threading
+from collections import Counter
 
 from groundkit_core import Indexer, Searcher
+from tests.fake_openai import error
 from tests.indexer.crashing import dying_at
 from tests.indexer.served import exported
 from tests.writing import note, prose, write
@@ -24,21 +26,38 @@ def editions(collection):
     }
 
 
+def answer_until(died, api):
+    """The dead send nothing, though a thread of a simulated crash may. The list has the last inputs answered."""
+    last = []
+
+    def fault(inputs):
+        if died:
+            return error(503)
+        last[:] = inputs
+        return None
+
+    api.fault = fault
+    return last
+
+
 def test_a_crash_at_any_write_leaves_whole_versions_and_the_next_run_converges(api, docs, workdir):
     Indexer("before", workers=1).sync(write(docs, {f"{name}.md": version(name, "first") for name in "abc"}))
     (docs / "c.md").unlink()
     write(docs, {f"{name}.md": version(name, "second") for name in "bd"})
     Indexer("fresh", workers=1).sync(docs)
     wanted = exported("fresh")
+    needed = Counter(f"{chunk.header}\n{chunk.text}" for chunk in wanted if chunk.source != "a.md")
     for boundary in itertools.count():
         collection, _ = shutil.copytree("before", workdir / str(boundary)), api.take_billed()
         with dying_at(boundary) as died:
-            Indexer(collection, workers=1, embed_concurrency=1).sync()
+            last_request = answer_until(died, api)
+            Indexer(collection, workers=1, embed_concurrency=1, embed_batch=3, embed_retries=0).sync()
+        api.fault = lambda inputs: None
         assert all(chunks in ([False] * 3, [True] * 3) for chunks in editions(collection).values()), boundary
         assert {"a.md", "b.md"} <= editions(collection).keys()
         Indexer(collection, workers=1).sync()
         assert exported(collection) == wanted, boundary
-        assert len(api.billed) in (6, 12), "only the one request in flight may be paid for again"
+        assert Counter(api.billed) in (needed, needed + Counter(last_request)), "only one request was in flight"
         if not died:
             break
     assert boundary > 12
@@ -48,7 +67,14 @@ def test_a_backup_taken_during_a_run_restores(api, docs, workdir):
     Indexer("kb").sync(write(docs, {"a.md": version("a", "first")}))
     backup = """mkdir backup && flock kb/locks/manifest sh -c 'cp kb/manifest.duckdb* backup/'
                 cp -r kb/groundkit-collection.json kb/parsed kb/chunks kb/vectors backup/"""
-    api.fault = lambda inputs: subprocess.check_call(backup, shell=True, cwd=workdir) or time.sleep(0)
+    turn = threading.Lock()
+
+    def back_up_before_any_reply(inputs):
+        with turn:
+            if not (workdir / "backup").exists():
+                subprocess.check_call(backup, shell=True, cwd=workdir)
+
+    api.fault = back_up_before_any_reply
     Indexer("kb").sync(write(docs, {"b.md": version("b", "second")}))
     api.fault, wanted = lambda inputs: None, exported("kb")
     shutil.rmtree("kb")

@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import time
 
 import pytest
 from reportlab.lib.pdfencrypt import StandardEncryption
@@ -30,7 +31,8 @@ def pdf(text, password=None):
 def test_every_file_is_accounted_for_and_only_sound_text_is_embedded(api, docs):
     write(
         docs,
-        notes(1) | {"bad.pdf": CORRUPT, "garbled.txt": GARBLE, "empty.md": "", "tool.bin": os.urandom(9) + bytes(99)},
+        notes(1)
+        | {"bad.pdf": CORRUPT, "garbled.txt": GARBLE, "empty.md": "", "tool.bin": b"\x93\x07\xe1\x5c" + bytes(99)},
     )
     summary = Indexer().sync(docs)
     assert statuses() == {
@@ -101,7 +103,8 @@ def test_an_outage_leaves_work_pending_and_serves_the_old_version_whole(api, doc
 
 
 def test_a_total_outage_is_not_tried_for_every_batch(api, docs):
-    api.fault = lambda inputs: error(500)
+    # Failing ever more slowly leaves a slow machine minutes in which to notice.
+    api.fault = lambda inputs: time.sleep(max(len(api.requests) - 12, 0)) or error(500)
     summary = Indexer(embed_batch=1, embed_retries=1, embed_concurrency=2).sync(write(docs, notes(40)))
     assert summary.pending == 40
     assert len(api.requests) < 30

@@ -1,11 +1,12 @@
 """Runs beside searches, beside each other, and cut short."""
 
+import re
 import shutil
 import signal
 import subprocess
 import threading
-import time
 
+import polars as pl
 import psutil
 import pytest
 
@@ -16,7 +17,7 @@ from groundkit_core.collection.manifest import Manifest
 from groundkit_core.errors import SetupError
 from tests.conftest import COMMAND
 from tests.indexer.served import exported, found, statuses
-from tests.writing import eventually, note, notes, write
+from tests.writing import PATIENCE_S, eventually, is_gone, note, notes, write
 
 
 @pytest.fixture
@@ -27,16 +28,18 @@ def stalled(api, docs):
     def stall(inputs):
         if "sloth" in inputs[0] and not waiting.is_set():
             waiting.set()
-            release.wait(60)
+            release.wait()
             return 500, {}
         return None
 
     api.fault = stall
     write(docs, notes(4) | {"quick.md": note("Quick", "A cheetah."), "slow.md": note("Slow", "A sloth.")})
-    with subprocess.Popen([*COMMAND, "ingest", "docs", "--set", "embed_batch=1"], stderr=subprocess.PIPE) as process:
+    vectors = docs.parent / ".groundkit/vectors"
+    command = [*COMMAND, "ingest", "docs", "--set=embed_batch=1", "--set=embed_timeout=3600"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         try:
-            assert waiting.wait(60)
-            eventually(lambda: len(list((docs.parent / ".groundkit/vectors").glob("*.parquet"))) == 5)
+            assert waiting.wait(PATIENCE_S)
+            eventually(lambda: sum(len(pl.read_parquet(file)) for file in vectors.glob("*.parquet")) == 5)
             yield process
         finally:
             release.set()
@@ -54,7 +57,7 @@ def test_a_killed_run_leaves_no_process_and_its_replies_are_not_paid_for_again(s
     assert children
     stalled.kill()
     stalled.wait()
-    eventually(lambda: all(not child.is_running() or child.status() == "zombie" for child in children))
+    eventually(lambda: all(is_gone(child.pid) for child in children))
     assert Indexer().sync().chunks_embedded == 1
     assert len(api.billed) == len(exported()) == 6
 
@@ -66,22 +69,31 @@ def test_replies_that_the_manifest_never_heard_of_are_adopted(api, docs, monkeyp
     with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
         patch.setattr(claims, "store", crash)
         Indexer().sync(write(docs, notes(3)))
-    assert len(api.take_billed()) == 3
-    assert (Indexer().sync().indexed, api.billed) == (3, [])
+    assert api.billed
+    assert (Indexer().sync().indexed, len(api.billed)) == (3, 3)
 
 
 def test_an_interrupt_does_not_wait_for_a_stalled_request(stalled, api):
     stalled.send_signal(signal.SIGINT)
-    assert stalled.wait(20) == 1
+    assert stalled.wait(PATIENCE_S) == 1
     assert b"Finished work is kept" in stalled.stderr.read()
     assert Indexer().sync().chunks_embedded == 1
 
 
-def test_two_runs_at_once_pay_for_each_text_once(api, docs):
-    api.fault = lambda inputs: time.sleep(1)
+def test_two_runs_at_once_pay_for_each_text_once(api, docs, workdir):
+    """No reply comes until both processes want vectors."""
+    logs, release = [workdir / f"{number}.log" for number in range(2)], threading.Event()
+    api.fault = lambda inputs: release.wait() and None
     write(docs, notes(30))
-    runs = [subprocess.Popen([*COMMAND, "ingest", "docs"], stdout=subprocess.DEVNULL) for _ in range(2)]
-    assert [run.wait(120) for run in runs] == [0, 0]
+    command, runs = [*COMMAND, "ingest", "docs", "--log-json", "--set=embed_timeout=3600"], []
+    for log in logs:
+        with log.open("w") as output:
+            runs.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=output))
+    try:
+        eventually(lambda: all(re.search(r'"stage": ?"embed"', log.read_text()) for log in logs))
+    finally:
+        release.set()
+    assert [run.wait(PATIENCE_S) for run in runs] == [0, 0]
     assert len(api.billed) == len(exported()) == 30
 
 

@@ -135,7 +135,7 @@ def test_an_edit_that_keeps_size_and_mtime_is_noticed(api, docs, monkeypatch):
     assert (found("ferret"), found("parrot")) == ({"a.md"}, set())
 
 
-@pytest.mark.parametrize(("resolution_ns", "read_again"), [(0, 0), (60 * 10**9, 2)])
+@pytest.mark.parametrize(("resolution_ns", "read_again"), [(0, 0), (3600 * 10**9, 2)])
 def test_only_a_file_that_was_fresh_when_hashed_is_hashed_again(api, docs, monkeypatch, resolution_ns, read_again):
     monkeypatch.setattr(content, "_CLOCK_RESOLUTION_NS", resolution_ns)
     Indexer().sync(write(docs, notes(2)))

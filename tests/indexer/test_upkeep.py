@@ -1,3 +1,4 @@
+import contextlib
 import io
 import shutil
 import threading
@@ -53,11 +54,13 @@ def test_gc_frees_old_versions_after_their_days_and_nothing_that_is_served(colle
 
 
 def test_gc_beside_a_run_deletes_no_file_under_it(collection, docs, api):
-    go_on, first = threading.Event(), files(collection)
-    api.fault = lambda inputs: go_on.wait(60) and None
-    with ThreadPoolExecutor() as threads:
-        running = threads.submit(Indexer().sync, write(docs, {name: note(f"New {name}") for name in notes(4)}))
-        eventually(lambda: len(api.requests) > 1)
+    go_on, first, asked = threading.Event(), files(collection), []
+    api.fault = lambda inputs: asked.extend(inputs) or (go_on.wait() and None)
+    indexer = Indexer(embed_concurrency=4, embed_timeout=3600)
+    with ThreadPoolExecutor() as threads, contextlib.ExitStack() as stack:
+        stack.callback(go_on.set)
+        running = threads.submit(indexer.sync, write(docs, {name: note(f"New {name}") for name in notes(4)}))
+        eventually(lambda: len(asked) == 4)
         (docs / "note-03.md").unlink()
         Indexer().discover()
         Indexer().publish()
@@ -125,5 +128,5 @@ def test_forget_reaches_earlier_names_plans_and_quotes_and_runs_beside_itself(co
     Indexer().sync()
     Indexer().plan(write(docs, {"final.md": note("Final", f"Only a plan saw this {SECRET}.")}))
     with ThreadPoolExecutor() as threads:
-        list(threads.map(lambda path: Indexer().forget([("docs", path)]), ["final.md", "note-00.md"], timeout=120))
+        list(threads.map(lambda path: Indexer().forget([("docs", path)]), ["final.md", "note-00.md"]))
     assert (holders(collection), len(exported())) == (set(), 3)

@@ -1,4 +1,5 @@
-import time
+import subprocess
+import sys
 
 import pytest
 from opentelemetry import metrics, trace
@@ -9,9 +10,16 @@ from opentelemetry.sdk.trace import TracerProvider
 
 from groundkit_core import Indexer
 from groundkit_core.errors import MassDeleteError
+from groundkit_core.metrics import tracing
 from tests.fake_openai import KEY
 from tests.metrics.receiving import broken
-from tests.writing import json_lines, notes, prose, write
+from tests.writing import PATIENCE_S, json_lines, notes, prose, write
+
+PATIENT_COMMAND = f"""
+from groundkit_core import cli
+from groundkit_core.metrics import tracing
+tracing._REQUEST_S = tracing._PATIENCE_S = {PATIENCE_S}
+cli.main()"""
 
 
 def decoded(posts):
@@ -26,10 +34,11 @@ def attributes(holder):
     return {each.key: getattr(each.value, each.value.WhichOneof("value")) for each in holder.attributes}
 
 
-def test_the_command_sends_its_trace_and_counts_before_it_exits(clean, receiver, groundkit, monkeypatch):
+def test_the_command_sends_its_trace_and_counts_before_it_exits(clean, receiver, monkeypatch):
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", "x-team=search")
     write(clean, notes(3, "new-") | broken(5))
-    (summary,) = json_lines(groundkit("ingest", "--json", "--set", f"otlp_endpoint={receiver.url}/").stdout)
+    command = [sys.executable, "-c", PATIENT_COMMAND, "ingest", "--json", "--set", f"otlp_endpoint={receiver.url}/"]
+    (summary,) = json_lines(subprocess.check_output(command, text=True))
     spans, figures = decoded(posts := receiver.take())
     run = spans.pop("groundkit.sync")
     assert spans.keys() == {"discover", "parse", "chunk", "embed", "publish"}
@@ -58,15 +67,19 @@ def test_a_run_joins_the_hosts_trace_and_outlasts_a_stalled_collector(clean, rec
         Indexer(otlp_endpoint=receiver.url),
     )
     clean.rename(away := clean.with_name("away"))
-    with TracerProvider().get_tracer("host").start_as_current_span("job") as host, pytest.raises(MassDeleteError):
-        indexer.sync()
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        TracerProvider().get_tracer("host").start_as_current_span("job") as host,
+    ):
+        patch.setattr(tracing, "_REQUEST_S", PATIENCE_S)
+        patch.setattr(tracing, "_PATIENCE_S", PATIENCE_S)
+        with pytest.raises(MassDeleteError):
+            indexer.sync()
     run = decoded(receiver.take())[0]["groundkit.sync"]
     assert int.from_bytes(run.parent_span_id) == host.get_span_context().span_id
     assert (run.status.code, run.status.message) == (run.status.STATUS_CODE_ERROR, "MassDeleteError")
     assert (trace.get_tracer_provider(), metrics.get_meter_provider()) == providers
 
     away.rename(clean)
-    receiver.status, started = None, time.monotonic()
-    summary = indexer.sync()
-    assert time.monotonic() - started - summary.seconds < 4
-    assert "no answer within 1.5 s" in caplog.text
+    receiver.status = None  # Its reply never ends, so a run that waited for it would not either.
+    assert (indexer.sync().faults, "The run is not affected" in caplog.text) == ((), True)

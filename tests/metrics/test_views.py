@@ -1,3 +1,4 @@
+import time
 from pathlib import Path
 
 import pytest
@@ -50,9 +51,10 @@ def test_every_view_column_and_count_is_documented(mixed):
 
 
 def test_freshness_lag_is_the_age_of_what_is_waiting(mixed):
+    started = time.time()
     write(mixed, {"new.md": note("New")})
     Indexer().discover()
-    assert 0 < Metrics().rows("source_health")[0]["freshness_lag_seconds"] < 60
+    assert 0 < Metrics().rows("source_health")[0]["freshness_lag_seconds"] < time.time() - started
     Indexer().sync()
     assert Metrics().rows("source_health")[0]["freshness_lag_seconds"] == 0
 

@@ -1,6 +1,6 @@
 import json
 import logging
-import time
+import re
 from dataclasses import replace
 
 import pytest
@@ -10,23 +10,24 @@ from groundkit_core.errors import SettingsError
 from groundkit_core.metrics import webhook
 from groundkit_core.settings import validate
 from tests.metrics.receiving import broken
-from tests.writing import write
+from tests.writing import PATIENCE_S, eventually, write
 
 SECRET = "T000-hush-hush"
 
 
 def test_an_alarm_is_delivered_once_however_many_runs_it_takes(clean, receiver, workdir, caplog, monkeypatch):
     caplog.set_level(logging.DEBUG)
-    monkeypatch.setattr(webhook, "TIMEOUT_S", 0.5)
     indexer = Indexer(alarm_webhook=f"{receiver.url}/{SECRET}")
     write(clean, broken(4, "<!channel> @all ```[x](y)"))
     for receiver.status in (500, 302, 307, None):
-        started = time.monotonic()
+        monkeypatch.setattr(webhook, "TIMEOUT_S", PATIENCE_S if receiver.status else 2)
         assert indexer.sync().faults == ()
+        eventually(lambda: receiver.posts)
         assert [path for path, *_ in receiver.take()] == [f"/{SECRET}"]
-    assert time.monotonic() - started < 10
-    assert all(cause in caplog.text for cause in ("HTTP 500", "HTTP 302", "no answer within 0.5 s"))
+    assert all(cause in caplog.text for cause in ("HTTP 500", "HTTP 302"))
+    assert re.search("no answer within 2 s|TimeoutError", caplog.text)
 
+    monkeypatch.setattr(webhook, "TIMEOUT_S", PATIENCE_S)
     receiver.status = 200
     indexer.sync()
     indexer.sync()

@@ -31,8 +31,9 @@ def test_adoption_the_sensor_a_backfill_a_schedule_and_forgetting(docs, workdir,
 
             write(docs, {"dropped.md": note("Dropped", "A beaver.")})
             (docs / "first.md").unlink()
-            ended = soon(lambda: len(ended := ui.ended("dagster/sensor_name")) == 2 and ended)
-            assert sorted(ended) == [("ingest_batch", "SUCCESS"), ("reconcile", "SUCCESS")]
+            ended = soon(lambda: len(dict(ended := ui.ended("dagster/sensor_name"))) == 2 and ended)
+            assert set(ended) == {("ingest_batch", "SUCCESS"), ("reconcile", "SUCCESS")}
+            assert ended.count(("ingest_batch", "SUCCESS")) == 1
             assert (found("beaver"), found("otter"), ui.materialized()) == ({"dropped.md"}, set(), [2] * 5)
 
             batches = ui.ask("{ assetNodes { partitionKeys } }")["assetNodes"][0]["partitionKeys"]

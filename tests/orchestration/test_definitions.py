@@ -17,7 +17,7 @@ from groundkit_dagster.factory import build_location
 from tests.fake_openai import error
 from tests.indexer.served import exported, found, statuses
 from tests.orchestration.driving import GARBLED, STAGES, Driver, checks, jobs, metadata
-from tests.writing import note, notes, write
+from tests.writing import PATIENCE_S, note, notes, write
 
 ROOT = Path(__file__).parents[2]
 
@@ -133,14 +133,14 @@ def test_a_run_whose_process_died_is_failed_and_its_batch_asked_for_again(tick, 
     (key,) = Indexer().discover().batches
     tick.instance.add_dynamic_partitions("groundkit_batches", [key])
     asked, killed = threading.Event(), threading.Event()
-    api.fault = lambda inputs: asked.set() or (killed.wait(60) and None)
+    api.fault = lambda inputs: asked.set() or (killed.wait(PATIENCE_S) and None)
     script = (
         "import dagster; from groundkit_dagster.definitions import defs\n"
         f"defs.resolve_job_def('ingest_batch').execute_in_process(partition_key={key!r}, "
         "instance=dagster.DagsterInstance.get())"
     )
     with subprocess.Popen([sys.executable, "-c", script]) as process:
-        assert asked.wait(120)
+        assert asked.wait(PATIENCE_S)
         assert tick() == []
         process.kill()
     killed.set()

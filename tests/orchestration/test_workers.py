@@ -5,7 +5,6 @@ import os
 import signal
 import time
 
-import psutil
 import pytest
 
 from groundkit_core import Indexer
@@ -16,14 +15,13 @@ from tests.servers import postgres, redis
 from tests.writing import eventually, note, prose, write
 
 TIMEOUT_S = 8
-
-
-def stalled_parser(process):
-    """Suspends a worker's parser as soon as there is one, so that the worker is surely in the middle of a parcel."""
-    family = psutil.Process(process.pid)
-    parser = eventually(lambda: [child for slot in family.children() for child in slot.children()], PATIENCE_S)[0]
-    parser.suspend()
-    return parser
+STALLING = """
+import os, pathlib, signal, sys
+if "workers.child" in " ".join(sys.orig_argv):
+    pathlib.Path(__file__).with_name("stalled").touch()
+    os.kill(os.getpid(), signal.SIGSTOP)
+"""
+"""As `sitecustomize`, suspends a worker's parser at its start, so that the worker stays in the middle of a parcel."""
 
 
 def taken(process):
@@ -45,11 +43,12 @@ def test_a_killed_workers_parcel_goes_to_the_other_and_a_slow_one_does_not(docs,
             monkeypatch.setenv(name, value)
         keeper = {"GROUNDKIT_COLLECTION": str(workdir / ".groundkit")}
         stack.enter_context(worker("groundkit-collection", workdir / "keeper", "keeper", **keeper))
-        doomed = stack.enter_context(worker("groundkit-parse", workdir / "doomed", "doomed"))
+        trap = write(workdir / "trap", {"sitecustomize.py": STALLING})
+        doomed = stack.enter_context(worker("groundkit-parse", workdir / "doomed", "doomed", PYTHONPATH=str(trap)))
         never = [f"--set={name}_cron=0 0 1 1 *" for name in ("reconcile", "maintenance")]
         ui = stack.enter_context(dev("docs", "--set=parcels=3", *never))
 
-        stalled_parser(doomed)
+        eventually((trap / "stalled").exists, PATIENCE_S)
         docs.rename(workdir / "away")  # No worker can reach the source now.
         survivor = stack.enter_context(worker("groundkit-parse", workdir / "survivor", "survivor"))
         soon(lambda: survivor.log.read_text().count("succeeded") == 2)

@@ -128,7 +128,7 @@ def test_decisions_become_questions_and_regression_cases(held):
 
 
 def test_the_terminal_session_and_bulk_commands(held, groundkit, workdir, monkeypatch):
-    write(workdir, {"mended.md": MENDED, "editor": '#!/bin/sh\nsleep 0.1; cp mended.md "$1"\n'})
+    write(workdir, {"mended.md": MENDED, "editor": '#!/bin/sh\ncp mended.md "$1"; touch -t 200101010000 "$1"\n'})
     (workdir / "editor").chmod(0o755)
     monkeypatch.setenv("VISUAL", str(workdir / "editor"))
     done = subprocess.run([*COMMAND, "review"], input="x\ns\nc\nq\n", capture_output=True, text=True, check=True)

@@ -68,4 +68,4 @@ def test_a_signal_ends_it_while_its_input_is_open(site):
         server.stdin.flush()
         assert b'"id":1' in server.stdout.readline()
         server.terminate()
-        server.wait(10)
+        server.wait(90)

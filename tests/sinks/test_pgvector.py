@@ -10,7 +10,7 @@ from groundkit_core.errors import SetupError
 from tests.fake_openai import vector_of
 from tests.sinks.stores import TABLE
 from tests.sinks.test_contract import long
-from tests.writing import notes, write
+from tests.writing import eventually, notes, write
 
 pytestmark = pytest.mark.server
 
@@ -45,9 +45,11 @@ def test_a_reader_sees_whole_versions_through_edits_and_rebuilds(pgvector, docs)
         whole, reading = {texts(connection)}, threads.submit(read)
         try:
             for version in (1, 2):
+                eventually(lambda: whole <= seen or reading.done())
                 Indexer().sync(write(docs, {"long.md": long(version, 20 - version)}))
                 whole.add(texts(connection))
                 Indexer().forget([("docs", f"note-0{version - 1}.md")])
+            eventually(lambda: whole <= seen or reading.done())
         finally:
             is_over.set()
         reading.result()

@@ -19,8 +19,8 @@ def chatter(value):
 
 
 def hang_with_a_helper(pid_file):
-    Path(pid_file).write_text(str(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"]).pid))
-    time.sleep(60)
+    Path(pid_file).write_text(str(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"]).pid))
+    time.sleep(600)
 
 
 def plod(steps, seconds):
@@ -40,6 +40,14 @@ def crash_once(marker):
 def leak(megabytes, seconds):
     _leaked.append(b"x" * (megabytes << 20))
     time.sleep(seconds)
+    return os.getpid()
+
+
+def meet(folder, count):
+    """Returns once that many processes are in this call."""
+    (folder / str(os.getpid())).touch()
+    while len(list(folder.iterdir())) < count:
+        time.sleep(0.02)
     return os.getpid()
 
 

@@ -2,37 +2,34 @@ import os
 import subprocess
 import sys
 
-import psutil
 import pytest
 
 from groundkit_core.errors import DocumentError
 from groundkit_core.workers.pool import WorkerPool
 from tests.workers import mischief
-from tests.writing import eventually
+from tests.writing import PATIENCE_S, eventually, is_gone
 
 
 @pytest.fixture
-def pool():
-    with WorkerPool(1, timeout_s=2, memory_mb=200) as pool:
+def pool(request):
+    with WorkerPool(1, timeout_s=getattr(request, "param", PATIENCE_S), memory_mb=200) as pool:
         yield pool
         assert pool.submit(mischief.chatter, "still works").result() == "still works"
 
 
-def is_gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+impatient = pytest.mark.parametrize("pool", [3], indirect=True)
 
 
+@impatient
 def test_a_hang_is_killed_with_the_programs_that_it_started(pool, tmp_path):
-    with pytest.raises(DocumentError, match="stalled for 2 s"):
+    with pytest.raises(DocumentError, match="stalled for 3 s"):
         pool.submit(mischief.hang_with_a_helper, tmp_path / "pid").result()
     eventually(lambda: is_gone(int((tmp_path / "pid").read_text())))
 
 
+@impatient
 def test_slow_work_that_shows_progress_is_left_alone(pool):
-    assert pool.submit(mischief.plod, 10, 0.3).result() == 10
+    assert pool.submit(mischief.plod, 40, 0.1).result() == 40
 
 
 def test_a_crash_is_blamed_on_the_document_only_if_it_repeats(pool, tmp_path):
@@ -43,8 +40,9 @@ def test_a_crash_is_blamed_on_the_document_only_if_it_repeats(pool, tmp_path):
 
 def test_a_child_past_its_memory_is_killed_and_one_that_has_grown_is_replaced(pool):
     with pytest.raises(DocumentError, match="more than 200 MB"):
-        pool.submit(mischief.leak, 300, 30).result()
-    assert pool.submit(mischief.leak, 110, 1).result() != pool.submit(os.getpid).result()
+        pool.submit(mischief.leak, 300, PATIENCE_S).result()
+    grown = pool.submit(mischief.leak, 110, 0).result()
+    eventually(lambda: pool.submit(os.getpid).result() != grown)
 
 
 def test_errors_keep_their_kind_and_a_bug_keeps_its_traceback(pool):
@@ -58,9 +56,9 @@ def test_children_never_see_the_api_key(pool, monkeypatch):
     assert pool.submit(os.getenv, "OPENAI_API_KEY").result() is None
 
 
-def test_every_worker_is_a_process_of_its_own_and_none_outlives_the_pool():
-    with WorkerPool(3, 30, 500) as pool:
-        pids = {future.result() for future in [pool.submit(mischief.leak, 0, 1) for _ in range(3)]}
+def test_every_worker_is_a_process_of_its_own_and_none_outlives_the_pool(tmp_path):
+    with WorkerPool(3, PATIENCE_S, 500) as pool:
+        pids = {future.result() for future in [pool.submit(mischief.meet, tmp_path, 3) for _ in range(3)]}
     assert len(pids - {os.getpid()}) == 3
     assert all(map(is_gone, pids))
 

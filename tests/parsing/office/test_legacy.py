@@ -4,7 +4,6 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from io import BytesIO
 
 import docx
-import psutil
 import pytest
 from docx.opc.constants import RELATIONSHIP_TYPE
 from PIL import Image
@@ -12,6 +11,7 @@ from PIL import Image
 from groundkit_core.errors import DocumentError
 from groundkit_core.parsing.office import libreoffice
 from tests.parsing.office.files import content, read, saved, workbook
+from tests.writing import eventually, is_gone
 
 RTF = rb"{\rtf1\ansi Caf\'e9{\v  secret} open\par}"
 needs_libreoffice = pytest.mark.skipif(not libreoffice.find_libreoffice(), reason="LibreOffice is not installed")
@@ -27,16 +27,13 @@ def test_without_libreoffice_the_reason_says_what_to_install(monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
 def test_a_conversion_that_hangs_is_killed_with_its_children(monkeypatch, tmp_path):
     command = tmp_path / "soffice"
-    command.write_text(f"#!/bin/sh\nsleep 60 &\necho $! > {tmp_path / 'pid'}\nwait\n")
+    command.write_text(f"#!/bin/sh\nsleep 600 &\necho $! > {tmp_path / 'pid'}\nwait\n")
     command.chmod(0o700)
     monkeypatch.setattr(libreoffice, "find_libreoffice", lambda: str(command))
-    monkeypatch.setattr(libreoffice, "TIME_LIMIT", 1)
-    with pytest.raises(DocumentError, match="limit of 1 seconds"):
+    monkeypatch.setattr(libreoffice, "TIME_LIMIT", 3)
+    with pytest.raises(DocumentError, match="limit of 3 seconds"):
         read(RTF, "rtf")
-    pid = int((tmp_path / "pid").read_text())
-    children = [process for process in psutil.process_iter() if process.pid == pid]
-    _, alive = psutil.wait_procs(children, timeout=1)
-    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+    eventually(lambda: is_gone(int((tmp_path / "pid").read_text())))
 
 
 @needs_libreoffice
