@@ -1,6 +1,9 @@
 """A local model's files, from a folder or the Hugging Face hub, and what they declare about its use."""
 
+import contextlib
+import hashlib
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,6 +38,11 @@ class LocalModel:
     pooling: str
     query_prefix: str
     document_prefix: str
+
+    def checksum(self) -> str:
+        """Of the ONNX file, and of the file beside it in which a large model keeps its weights."""
+        data = (self.weights.with_name(f"{self.weights.name}{joint}data") for joint in "_.")
+        return "".join(_sha256(file) for file in (self.weights, *data) if file.is_file())
 
 
 def locate(settings: Settings) -> LocalModel:
@@ -79,18 +87,31 @@ def fetch(name: str, required: tuple[str, ...], optional: tuple[str, ...] = ()) 
 
 
 def _from_hub(repository: str, required: tuple[str, ...], optional: tuple[str, ...]) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    # The cache's layout is documented, and the hub's own functions take longer to import than the model to load.
+    cached = Path(HF_HUB_CACHE, "--".join(["models", *repository.split("/")]))
+    with contextlib.suppress(OSError):
+        folder = cached / "snapshots" / (cached / "refs" / "main").read_text(encoding="ascii")
+        if all((folder / file).is_file() for file in required):
+            return folder
+    from huggingface_hub import snapshot_download
 
     try:
-        cached = [try_to_load_from_cache(repository, file) for file in required]
-        if all(isinstance(file, str) for file in cached):
-            return Path(str(cached[0])).parents[required[0].count("/")]
         return Path(snapshot_download(repository, allow_patterns=[*required, *optional]))
     except Exception as error:  # The hub's errors share no base class with those of its HTTP client.
         raise SetupError(
             f"{repository} could not be downloaded from the Hugging Face hub ({type(error).__name__}). Check the name "
             "and the connection, or copy the model to this machine and name its folder, as in `local:./my-model`."
         ) from None
+
+
+def _sha256(file: Path) -> str:
+    """The hub's cache links a large file to a blob that is named after its digest, so that need not be read."""
+    if file.is_symlink() and (blob := re.search(r"/blobs/([0-9a-f]{64})$", file.readlink().as_posix())):
+        return blob[1]
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def _pooling(config: dict[str, Any]) -> str | None:

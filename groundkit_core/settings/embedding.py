@@ -24,6 +24,7 @@ class EmbeddingSettings(Strict):
     pooling: Literal["mean", "cls", "last"] | None = Field(None, description="For a local model that declares none.")
     query_prefix: str | None = Field(None, description="Put before each query, for models trained with one.")
     document_prefix: str | None = Field(None, description="Put before each chunk, for models trained with one.")
+    embed_on_gpu: bool = Field(True, description="Run a local model on an NVIDIA GPU, if ONNX Runtime has one.")
     embed_concurrency: int = Field(8, ge=1, description="API requests in flight.")
     embed_batch: int = Field(128, ge=1, le=2048, description="Inputs in one API request.")
     embed_retries: int = Field(6, ge=0, description="Further tries after a 429, a 5xx, a timeout or a bad reply.")

@@ -1,10 +1,8 @@
-"""A tiny ONNX model, in which each word is a dimension of its own, so that its vectors can be written down."""
-
-import json
+import hashlib
 
 import numpy as np
+import onnx
 import pytest
-from onnx import TensorProto, helper, numpy_helper
 
 from groundkit_core import Catalog, Indexer, Searcher
 from groundkit_core.chunking.budget import EmbeddingTooLong
@@ -12,42 +10,9 @@ from groundkit_core.embedding.embedder import open_embedder
 from groundkit_core.embedding.model_files import locate
 from groundkit_core.errors import SetupError
 from groundkit_core.retrieval.query import query_vector
-from groundkit_core.settings import validate
+from groundkit_core.settings import DEFAULT_LOCAL_MODEL, validate
+from tests.embedding.tiny_model import LIMIT, POOLING, WORDS, model, weights
 from tests.writing import note, write
-
-WORDS = ["[UNK]", "query", "passage", "cat", "dog", "fish"]
-LIMIT = 48
-POOLING = "1_Pooling/config.json"
-PROMPTS = "config_sentence_transformers.json"
-
-
-def weights(scale=1):
-    ids = helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, None])
-    states = helper.make_tensor_value_info("states", TensorProto.FLOAT, [1, None, len(WORDS)])
-    table = numpy_helper.from_array(scale * np.eye(len(WORDS), dtype=np.float32), "table")
-    graph = helper.make_graph([helper.make_node("Gather", ["table", "input_ids"], ["states"])], "tiny", [ids], [states])
-    graph.initializer.append(table)
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8).SerializeToString()
-
-
-def model(folder, changes=None):
-    """Its settings. In `changes`, None leaves a file out."""
-    vocabulary = {word: at for at, word in enumerate(WORDS)}
-    files = {
-        "model.onnx": weights(),
-        "tokenizer.json": {
-            "version": "1.0",
-            "added_tokens": [],
-            "truncation": {"max_length": 4, "strategy": "LongestFirst", "stride": 0, "direction": "Right"},
-            "pre_tokenizer": {"type": "Whitespace"},
-            "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "[UNK]"},
-        },
-        "sentence_bert_config.json": {"max_seq_length": LIMIT},
-        POOLING: {"pooling_mode_mean_tokens": True, "pooling_mode_cls_token": False},
-        PROMPTS: {"prompts": {"query": "query ", "passage": "passage "}},
-    } | (changes or {})
-    write(folder, {name: c if isinstance(c, bytes) else json.dumps(c) for name, c in files.items() if c is not None})
-    return {"embedder": f"local:{folder}"}
 
 
 def words_in(vector):
@@ -114,6 +79,39 @@ def test_a_collection_keeps_to_its_model_and_its_limit(workdir, docs):
     model(workdir / "tiny", {"model.onnx": weights(scale=2)})
     with pytest.raises(SetupError, match="has changed"):
         Searcher().search("dog")
+
+
+def test_weights_beside_the_graph_count_in_the_checksum(tmp_path):
+    def checksum(scale):
+        settings = model(folder := tmp_path / str(scale))
+        outside = {"save_as_external_data": True, "location": "model.onnx_data", "size_threshold": 0}
+        onnx.save(onnx.load_from_string(weights(scale)), folder / "model.onnx", **outside)
+        embedder = open_embedder(validate(settings))
+        assert words_in(embedder.embed(["cat"])) == {"passage", "cat"}
+        return embedder.checksum
+
+    assert checksum(1) != checksum(2)
+
+
+@pytest.mark.model
+def test_the_default_model_is_found_in_the_hubs_cache_and_named_by_its_content():
+    from huggingface_hub import try_to_load_from_cache
+
+    found = locate(validate({}))
+    assert str(found.tokenizer) == try_to_load_from_cache(DEFAULT_LOCAL_MODEL, "tokenizer.json")
+    assert found.checksum() == hashlib.sha256(found.weights.read_bytes()).hexdigest()
+
+
+@pytest.mark.model
+def test_a_vector_does_not_depend_on_its_batch():
+    embedder, texts = open_embedder(validate({})), ["Tides", "The harbour closes at dusk.", "Rope, tar and salt. " * 9]
+    assert np.array_equal(embedder.embed(texts), np.concatenate([embedder.embed([text]) for text in texts]))
+
+
+@pytest.mark.model
+def test_a_limit_past_the_models_own_is_named():
+    with pytest.raises(SetupError, match="Lower `token_limit`"):
+        open_embedder(validate({"token_limit": 600})).embed(["cat " * 550])
 
 
 @pytest.mark.model
