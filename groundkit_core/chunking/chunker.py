@@ -37,7 +37,7 @@ def chunk_document(document: ParsedDocument, budget: Budget) -> Chunking:
     """Chunks that together hold all of the document's text but its running headers, each within the budget."""
     writer = _Writer(document, budget)
     pieces = list(_pieces(gather(document.elements), writer.headers, budget))
-    parts = _by_author(pieces) if any(element.generated for element in document.elements) else [pieces]
+    parts = _by_author(pieces) if writer.has_generated else [pieces]
     runs = [run for part in parts for run in pack(part, writer.headers.room, budget.limit)]
     chunks = tuple(chunk for run in runs for chunk in writer.write(run))
     if missing := missing_text(document.elements, chunks):
@@ -149,7 +149,9 @@ class _Writer:
     def __init__(self, document: ParsedDocument, budget: Budget) -> None:
         self.headers = Headers(document, budget)
         self.forced_splits = 0
+        self.has_generated = any(element.generated for element in document.elements)
         self._budget = budget
+        self._certainties: dict[tuple[int, ...], tuple[float | None, str | None]] = {}
         self._pages = {page.number: (page.score, page.tier.value) for page in document.pages}
 
     def write(self, run: Sequence[Piece]) -> Iterator[Chunk]:
@@ -176,7 +178,7 @@ class _Writer:
         return [[Piece(part, 0, seam, "", piece.elements, piece.section)] for part, seam in parts]
 
     def _chunk(self, run: Sequence[Piece]) -> Chunk:
-        text = "".join([run[0].lead, run[0].text, *(piece.joint + piece.text for piece in run[1:])])
+        text = "".join([run[0].lead, run[0].text, *[piece.joint + piece.text for piece in run[1:]]])
         section = run[0].section
         if run[-1].section != section:
             weights: Counter[tuple[str, ...]] = Counter()
@@ -184,20 +186,28 @@ class _Writer:
                 weights[piece.section] += piece.size
             section = weights.most_common(1)[0][0]
         header = self.headers.text(section)
-        elements = list({id(element): element for piece in run for element in piece.elements}.values())
-        pages = sorted({element.page for element in elements if element.page is not None})
-        readings = [self._pages[page] for page in (*pages, None) if page in self._pages]
-        confidence, tier = min(readings, key=lambda r: 1 if r[0] is None else r[0], default=(None, None))
+        elements = {id(element): element for piece in run for element in piece.elements}.values()
+        paged = [element for element in elements if element.page is not None]
+        pages = tuple(sorted({element.page or 0 for element in paged}))
+        confidence, tier = self._least_certain(pages)
         return Chunk(
             text=text,
             header=header,
             section=section,
-            pages=tuple(pages),
+            pages=pages,
             tokens=self._budget.validate(enrich(header, text)),
-            boxes=tuple(Region(e.page, *(round(side, 1) for side in e.box)) for e in elements if e.page and e.box),
+            boxes=tuple([Region(e.page, *[round(side, 1) for side in e.box]) for e in paged if e.page and e.box]),
             kinds=tuple(map(str, dict.fromkeys([element.label for element in elements]))),
             tier=tier,
-            confidence=None if confidence is None else round(confidence, 3),
-            generated=any(element.generated for element in elements),
+            confidence=confidence,
+            generated=self.has_generated and any(element.generated for element in elements),
             repeated=len(run[0].lead),
         )
+
+    def _least_certain(self, pages: tuple[int, ...]) -> tuple[float | None, str | None]:
+        """The score and the tier of that one among the pages."""
+        if pages not in self._certainties:
+            readings = [self._pages[page] for page in (*pages, None) if page in self._pages]
+            score, tier = min(readings, key=lambda r: 1 if r[0] is None else r[0], default=(None, None))
+            self._certainties[pages] = None if score is None else round(score, 3), tier
+        return self._certainties[pages]

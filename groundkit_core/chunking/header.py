@@ -16,19 +16,19 @@ class Headers:
         self._title = " ".join((document.title or "Untitled").split())
         date = document.date[:_MONTH] if document.date else "n.d."
         self._source = f"[Source: {budget.shorten(self._title, self._room * 2 // 5)} ({date})]"
-        self._made: dict[tuple[str, ...], tuple[str, int]] = {}
+        self._texts: dict[tuple[str, ...], str] = {}
+        self._rooms: dict[tuple[str, ...], int] = {}
 
     def text(self, section: tuple[str, ...]) -> str:
-        return self._header(section)[0]
+        self.room(section)
+        return self._texts[section]
 
     def room(self, section: tuple[str, ...]) -> int:
         """The tokens left for text under this section's header and the newline after it."""
-        return self._budget.limit - self._budget.overhead - self._header(section)[1] - 1
-
-    def _header(self, section: tuple[str, ...]) -> tuple[str, int]:
-        if section not in self._made:
-            self._made[section] = self._fit([name for name in section if name.casefold() != self._title.casefold()])
-        return self._made[section]
+        if (room := self._rooms.get(section)) is None:
+            self._texts[section], size = self._fit([n for n in section if n.casefold() != self._title.casefold()])
+            room = self._rooms[section] = self._budget.limit - self._budget.overhead - size - 1
+        return room
 
     def _fit(self, names: list[str]) -> tuple[str, int]:
         """Shorten long names first, then drop the outer ones: the nearest heading says the most."""

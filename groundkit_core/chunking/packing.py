@@ -8,6 +8,8 @@ In prose, the parts of something that had to be cut are not joined to what lies 
 room then falls in two, and its neighbours never notice. Rows and lines do fill up, to repeat a table's header less.
 """
 
+import itertools
+import math
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 
@@ -28,11 +30,10 @@ def pack(pieces: Sequence[Piece], room: Room, limit: int) -> Iterator[Sequence[P
     """Runs of pieces that each fit the room that their sections' headers leave of `limit`."""
     runs = _Runs(pieces, room)
     ends: dict[int, None] = {}
-    for at in sorted(range(1, len(pieces)), key=lambda at: _order(pieces[at])):
-        seam = pieces[at].seam
-        is_beside_an_end = seam in _PROSE and not ends.keys().isdisjoint(runs.edges(at))
-        spare = limit * (1 - _PASSAGE_SHARE) if seam is Seam.SENTENCE else 0
-        if seam is Seam.SECTION or is_beside_an_end or not runs.close(at, spare):
+    spares = {Seam.SENTENCE: limit * (1 - _PASSAGE_SHARE), Seam.SECTION: math.inf}
+    for seam, _, _, at in sorted(map(_order, pieces[1:], itertools.count(1))):
+        is_beside_an_end = ends and seam in _PROSE and not ends.keys().isdisjoint(runs.edges(at))
+        if is_beside_an_end or not runs.close(at, spares.get(seam, 0)):
             ends[at] = None
     for at in ends:
         if runs.has_tiny_side(at, limit * _TINY_SHARE):
@@ -79,7 +80,7 @@ class _Runs:
             start = self._last[start] + 1
 
 
-def _order(piece: Piece) -> tuple[int, int, int]:
+def _order(piece: Piece, at: int) -> tuple[Seam, int, int, int]:
     """The first words decide, so that an edit further on moves nothing. The rest parts lines that start alike."""
     text = piece.text.encode()
-    return piece.seam, zlib.crc32(text[:_HASHED_BYTES]), zlib.crc32(text)
+    return piece.seam, zlib.crc32(text[:_HASHED_BYTES]), zlib.crc32(text), at

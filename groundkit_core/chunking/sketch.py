@@ -10,9 +10,8 @@ _WORDS = 4
 def sketch(texts: Iterable[str]) -> list[int]:
     """The smallest hashes of the phrases that start at about every fourth word, chosen by the word itself."""
     words = " ".join(texts).casefold().encode().split()
-    phrases = {
-        zlib.crc32(b" ".join(words[at : at + _WORDS])) for at, word in enumerate(words) if len(word) % _WORDS == 0
-    }
+    starts = [at for at, length in enumerate(map(len, words)) if not length % _WORDS]
+    phrases = set(map(zlib.crc32, map(b" ".join, [words[at : at + _WORDS] for at in starts])))
     return sorted(phrases)[:SIZE]
 
 

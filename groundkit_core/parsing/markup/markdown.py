@@ -84,7 +84,7 @@ def _next_marker(numbers: list[int | None], delimiter: str) -> str:
 def _paragraph(source: str, env: EnvType) -> Iterator[Element]:
     if source.startswith("$$") and source.endswith("$$") and source.count("$$") == 2:
         yield Element(Label.FORMULA, source[2:-2].strip())
-    elif _FOOTNOTE.match(source):
+    elif source.startswith("[^") and _FOOTNOTE.match(source):
         _, *parts = _FOOTNOTE.split(source)
         for name, note in zip(parts[::2], parts[1::2], strict=True):
             yield Element(Label.FOOTNOTE, f"[^{name}] {_prose(note.strip(), env)}")

@@ -14,9 +14,13 @@ MAX_NESTING = 100
 """Levels of quotes and lists, where a list takes two."""
 
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
-_ONLY_PROSE = re.compile(r"[^\W\d_]|\*\*?[\w`]|`\w|\[[^\]\\]*\]\(")
+_ONLY_PROSE = re.compile(r"[^\W\d_]|\*\*?[\w`]|`\w|\[[^\]\\\n]*\]\(")
 """Openings with which no other kind of block can start."""
-_HEADING = re.compile(r"(#{1,6}) +([^\s|](?:[^|]*[^\s|#])?)(?<!#)")
+_PLAIN_BLOCK = re.compile(
+    r"(?:(?P<marks>#{1,6}) +(?P<heading>[^\s|][^|\n]*)(?<![#\s])(?:\n|\Z)"
+    rf"|(?P<line>(?:{_ONLY_PROSE.pattern}).*)(?:\n\n|\n?\Z)"
+    r"|```(?P<info>[^`|\n]*)\n(?P<code>(?:(?! *```).*\n)*+)```(?:\n|\Z))\n*"
+)
 _BULLET = re.compile(r"[-*+] +[^\s|:-]")
 _FIRST_TAG = re.compile(r"</?([A-Za-z][\w-]*)")
 
@@ -37,15 +41,29 @@ def _line(state: StateBlock, number: int) -> str:
     return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
 
 
-def _lone_line(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Most blocks are a heading or one line of prose, which would otherwise be tried against every rule in turn."""
-    if state.is_code_block(start):
+def _plain_blocks(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Most blocks are a heading, one line of prose or fenced code, which one pattern reads in half the time."""
+    first = position = state.bMarks[start]
+    while not state.level and (block := _PLAIN_BLOCK.match(state.src, position)):
+        if block.lastgroup == "line":
+            state.tokens.append(Token("inline", "", 0, content=block["line"].rstrip()))
+        elif block.lastgroup == "heading":
+            state.tokens.append(Token("heading_open", f"h{len(block['marks'])}", 0))
+            state.tokens.append(Token("inline", "", 0, content=block["heading"]))
+        else:
+            state.tokens.append(Token("fence", "code", 0, info=block["info"], content=block["code"]))
+        position = block.end()
+    if position == first:
         return False
+    state.line = end if position == len(state.src) else start + state.src.count("\n", first, position)
+    return True
+
+
+def _lone_line(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Most list items and quotes are one line of prose, which would otherwise be tried against every rule in turn."""
     line = _line(state, start)
-    if heading := _HEADING.fullmatch(line):
-        state.push("heading_open", f"h{len(heading[1])}", 0)
-        line = heading[2]
-    elif not (_ONLY_PROSE.match(line) and (start + 1 >= end or _ends_paragraph(state, start + 1))):
+    ends_here = start + 1 >= end or _ends_paragraph(state, start + 1)
+    if not ends_here or not _ONLY_PROSE.match(line) or state.is_code_block(start):
         return False
     state.push("inline", "", 0).content = line.rstrip()
     state.line = start + 1
@@ -117,6 +135,7 @@ def _take_in_open_table(state: StateBlock, start: int, end: int) -> None:
 
 _PARSER = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 2}).enable("table")
 _PARSER.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
+_PARSER.block.ruler.before("table", "plain_blocks", _plain_blocks)
 _PARSER.block.ruler.before("table", "lone_line", _lone_line)
 _PARSER.block.ruler.at("reference", _reference)
 _PARSER.block.ruler.at("html_block", _html_block, {"alt": ["paragraph", "reference", "blockquote"]})
