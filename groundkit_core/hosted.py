@@ -70,13 +70,16 @@ class HostedApi:
                 raise SetupError(f"Every input is refused, so check {settings}: {error}") from None
             raise
 
+    def load(self) -> "openai.OpenAI":
+        with self._loading:
+            return self._client
+
     def stop(self) -> None:
         """Make the calls under way give up at their next chance."""
         self._stopped.set()
 
     def _try(self, request: Callable[["openai.OpenAI"], T]) -> T:
-        with self._loading:
-            client = self._client
+        client = self.load()
         import openai
 
         try:

@@ -7,7 +7,6 @@ import dagster as dg
 
 from groundkit_core import Catalog
 from groundkit_core.indexer import Summary
-from groundkit_core.indexer.batching import is_limit
 from groundkit_dagster.collection import Collection
 from groundkit_dagster.metadata import document_table, table
 from groundkit_dagster.runs import ALLOWANCE_TAG
@@ -114,7 +113,7 @@ def _warn(context: Context, summary: Summary) -> Sequence[str]:
     """Returns the faults that are failures. A spent budget is none."""
     for fault in summary.faults:
         context.log.warning(f"Left for the next run: {fault}.")
-    return [fault for fault in summary.faults if not is_limit(fault)]
+    return [fault for fault in summary.faults if fault not in summary.limits]
 
 
 def _tags(context: Context) -> dict[str, str]:

@@ -1,12 +1,14 @@
 """The `groundkit` command. Each command imports what it needs when it runs, which keeps start-up short."""
 
 import contextlib
+import gc
 import os
 import signal
 import sys
 
 import click
 
+from groundkit_core import postponing
 from groundkit_core.cli import (
     alarms,
     browse,
@@ -29,6 +31,8 @@ from groundkit_core.errors import GroundkitError, SettingsError
 from groundkit_core.metrics import events
 
 STOPPED, WRONG_USAGE = 1, 2
+_COLLECT_AFTER = 100_000
+"""New objects. Imports and listings make many that stay, and the default of 700 keeps looking at them."""
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -76,6 +80,8 @@ logs.offer_json(groundkit)
 def main() -> None:
     """Exit with 0 when finished, 1 when stopped and 2 for wrong usage."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(_COLLECT_AFTER)
+    postponing.install()
     try:
         code = groundkit.main(prog_name="groundkit", standalone_mode=False)
     except click.ClickException as error:

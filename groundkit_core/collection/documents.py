@@ -84,7 +84,7 @@ def of_batch(manifest: Transaction, batch: str | None) -> list[Document]:
 def replace(manifest: Transaction, documents: Sequence[Document]) -> None:
     for source in {document.source for document in documents}:
         manifest.delete_paths("documents", source, (d.path for d in documents if d.source == source))
-    manifest.insert("documents", [document._asdict() for document in documents])
+    manifest.insert("documents", (document._asdict() for document in documents))
 
 
 def waiting(manifest: Transaction, sources: Collection[str], batch: str | None = None) -> list[Work]:

@@ -1,12 +1,14 @@
 """Short transactions on the DuckDB manifest, which allows one process at a time."""
 
 import contextlib
+import itertools
 import threading
+import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import msgspec
@@ -18,6 +20,9 @@ _FILE = "manifest.duckdb"
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1}
 _IDLE: deque[duckdb.DuckDBPyConnection] = deque(maxlen=2)
+_LINGER_S, _LONGEST_HOLD_S = 0.1, 0.5
+_ROWS_AT_ONCE = 5000
+"""DuckDB takes ten times the size of a JSON text to read it."""
 
 AMONG = "(SELECT unnest(from_json(?, '[\"TEXT\"]')))"
 """For `key IN {AMONG}`, with a list as its parameter."""
@@ -42,19 +47,19 @@ class Transaction:
     def column(self, sql: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self.rows(sql, *parameters)]
 
-    def insert(self, table: str, rows: Sequence[object], skip_known_keys: bool = False, **same: object) -> None:
+    def insert(self, table: str, rows: Iterable[object], skip_known_keys: bool = False, **same: object) -> None:
         """Rows are dataclasses or dicts with the table's column names. `same` gives columns that all rows share."""
-        if not rows:
-            return
-        described = self._connection.execute(f"FROM {table} LIMIT 0").description
-        shape = _json([{column[0]: str(column[1]) for column in described if column[0] not in same}])
         unknown = f"WHERE key NOT IN (SELECT key FROM {table})" if skip_known_keys else ""
-        self.rows(
-            f"INSERT INTO {table} BY NAME SELECT {''.join(f'? AS {name}, ' for name in same)}* FROM "
-            f"(SELECT unnest(row) FROM (SELECT unnest(from_json(?, '{shape}')) AS row)) {unknown}",
-            *same.values(),
-            list(rows),
-        )
+        rest = iter(rows)
+        while some := list(itertools.islice(rest, _ROWS_AT_ONCE)):
+            described = self._connection.execute(f"FROM {table} LIMIT 0").description
+            shape = _json([{column[0]: str(column[1]) for column in described if column[0] not in same}])
+            self.rows(
+                f"INSERT INTO {table} BY NAME SELECT {''.join(f'? AS {name}, ' for name in same)}* FROM "
+                f"(SELECT unnest(row) FROM (SELECT unnest(from_json(?, '{shape}')) AS row)) {unknown}",
+                *same.values(),
+                some,
+            )
 
     @contextlib.contextmanager
     def trial(self) -> Iterator[None]:
@@ -70,10 +75,21 @@ class Transaction:
             self.rows(f"DELETE FROM {table} WHERE source = ? AND path IN {AMONG}", source, paths)
 
 
+class _Held(NamedTuple):
+    """The open file, and its lock."""
+
+    connection: duckdb.DuckDBPyConnection
+    resources: contextlib.ExitStack
+    since: float
+    timer: threading.Timer
+
+
 class Manifest:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._thread = threading.local()
+        self._thread, self._turn = threading.local(), threading.Lock()
+        self._lingers = False
+        self._held: _Held | None = None
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Transaction]:
@@ -81,18 +97,32 @@ class Manifest:
         if outer := getattr(self._thread, "transaction", None):
             yield outer
             return
-        file = self._folder.path / _FILE
-        if not file.exists() and (self._folder.path / "vectors").exists():
-            raise SetupError(f"{file} is missing. Restore it from a backup, or ingest into a new collection.")
+        with self._turn, _plain_errors():
+            held, self._held = self._held or self._open(), None
+            held.timer.cancel()
+            with held.resources as resources:
+                try:
+                    self._thread.transaction = Transaction(held.connection.begin())
+                    yield self._thread.transaction
+                finally:
+                    self._thread.transaction = None
+                held.connection.commit()
+                if self._lingers and time.monotonic() - held.since < _LONGEST_HOLD_S:
+                    self._held = held._replace(resources=resources.pop_all(), timer=self._timer())
+                    self._held.timer.start()
+
+    @contextlib.contextmanager
+    def lingering(self) -> Iterator[None]:
+        """Within the block, the file stays open for a moment after a transaction, in case another follows.
+
+        Opening it costs more than most transactions do, and closing it writes a checkpoint and drops DuckDB's cache.
+        """
+        self._lingers = True
         try:
-            with self._folder.lock("manifest"), _plain_errors(), _attached(file) as connection:
-                connection.begin()
-                self._thread.transaction = Transaction(connection)
-                _migrate(connection)
-                yield self._thread.transaction
-                connection.commit()
+            yield
         finally:
-            self._thread.transaction = None
+            self._lingers = False
+            self._release()
 
     def select(self, sql: str) -> list[dict[str, Any]]:
         """A user's query. It can change nothing, and can reach no other file."""
@@ -118,6 +148,26 @@ class Manifest:
             with _attached(file) as connection:
                 connection.execute(f"{_attach(copy, 'copy')}; COPY FROM DATABASE manifest TO copy; DETACH copy")
             copy.replace(file)
+
+    def _open(self) -> _Held:
+        file = self._folder.path / _FILE
+        if not file.exists() and (self._folder.path / "vectors").exists():
+            raise SetupError(f"{file} is missing. Restore it from a backup, or ingest into a new collection.")
+        with contextlib.ExitStack() as resources:
+            resources.enter_context(self._folder.lock("manifest"))
+            _migrate(connection := resources.enter_context(_attached(file)))
+            return _Held(connection, resources.pop_all(), time.monotonic(), self._timer())
+
+    def _timer(self) -> threading.Timer:
+        return threading.Timer(_LINGER_S, self._release)
+
+    def _release(self) -> None:
+        """All is committed. If the checkpoint fails, the next transaction replays the log and meets the cause."""
+        with self._turn, contextlib.suppress(duckdb.Error):
+            if held := self._held:
+                self._held = None
+                held.timer.cancel()
+                held.resources.close()
 
 
 @contextlib.contextmanager
@@ -159,14 +209,17 @@ def _plain_errors() -> Iterator[None]:
 
 
 def _migrate(connection: duckdb.DuckDBPyConnection) -> None:
-    connection.execute("CREATE TABLE IF NOT EXISTS format (version INTEGER NOT NULL)")
-    ((version,),) = connection.execute("SELECT coalesce(max(version), 0) FROM format").fetchall()
+    try:
+        ((version,),) = connection.execute("SELECT max(version) FROM format").fetchall()
+    except duckdb.CatalogException:
+        version = 0
     if version > FORMAT_VERSION:
         raise SetupError(f"The manifest has format version {version}, newer than this groundkit. Upgrade groundkit.")
     for number in range(version + 1, FORMAT_VERSION + 1):
+        connection.begin().execute("CREATE TABLE IF NOT EXISTS format (version INTEGER NOT NULL)")
         for script in sorted(_MIGRATIONS.glob(f"{number:03}_*/*.sql")):
             connection.execute(script.read_text(encoding="utf-8"))
-        connection.execute("INSERT INTO format VALUES (?)", [number])
+        connection.execute("INSERT INTO format VALUES (?)", [number]).commit()
 
 
 def utc_now() -> datetime:

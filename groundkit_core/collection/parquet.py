@@ -44,8 +44,9 @@ class ParquetFiles:
         frame = pl.DataFrame({"key": list(documents), "document": [json.decode() for json in documents.values()]})
         return self._write("parsed/", frame)
 
-    def write_chunks(self, frame: pl.DataFrame) -> str:
-        return self._write("chunks/", frame)
+    def write_chunks(self, json_lines: Iterable[bytes]) -> tuple[str, pl.DataFrame]:
+        frame = chunk_frame(json_lines)
+        return self._write("chunks/", frame), frame
 
     def write_vectors(self, run: str, keys: Sequence[str], vectors: "Vectors") -> str:
         """The name starts with the run's id, so that what a killed run paid for can be found."""

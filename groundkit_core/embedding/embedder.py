@@ -34,6 +34,9 @@ class Embedder(Protocol):
     def checksum(self) -> str | None:
         """Of the weights, where they can be seen, since files can change under one name."""
 
+    def load(self) -> None:
+        """Do now what the first call would otherwise have to."""
+
     def embed(self, texts: Sequence[str]) -> "Vectors":
         """A unit vector for each text, in order. Never cuts a text: one past the limit is an error."""
 
@@ -59,4 +62,4 @@ def unit_vectors(vectors: "Vectors") -> "Vectors | None":
     import numpy as np
 
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return (vectors / lengths).astype(np.float32) if np.isfinite(lengths).all() and lengths.all() else None
+    return (vectors / lengths).astype(np.float32, copy=False) if np.isfinite(lengths).all() and lengths.all() else None

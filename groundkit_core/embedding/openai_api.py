@@ -1,11 +1,11 @@
 """Embedding through OpenAI's API or one that is compatible with it."""
 
-import base64
-import json
 from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from groundkit_core.embedding.embedder import unit_vectors
 from groundkit_core.embedding.model import OPENAI_MODELS, Model
@@ -21,6 +21,16 @@ if TYPE_CHECKING:
     from groundkit_core.embedding.embedder import Vectors
 
 _INPUT_LIMIT = 8191
+
+
+class _Row(msgspec.Struct):
+    index: int
+    embedding: bytes | list[float]
+    """Some compatible servers ignore the request for base64."""
+
+
+class _Reply(msgspec.Struct):
+    data: list[_Row]
 
 
 class Provider:
@@ -42,6 +52,9 @@ class Provider:
             name = str(Path(name).resolve())
         tokenizer = fetch(name, ("tokenizer.json",)) / "tokenizer.json" if name else None
         return Counting(tokenizer, self._settings.token_limit or _INPUT_LIMIT, self._settings.document_prefix or "")
+
+    def load(self) -> None:
+        self.api.load()
 
     def embed(self, texts: Sequence[str]) -> "Vectors":
         return self._embed(self.body(texts))
@@ -65,14 +78,13 @@ class Provider:
         import numpy as np
 
         try:
-            rows = sorted(json.loads(reply)["data"], key=lambda row: row["index"])
-            if [row["index"] for row in rows] != list(range(count)):
+            rows = sorted(msgspec.json.decode(reply, type=_Reply).data, key=lambda row: row.index)
+            if [row.index for row in rows] != list(range(count)):
                 raise TryAgainError(f"sent {len(rows)} vectors for {count} inputs")
-            # Some compatible servers ignore the request for base64.
-            values = (row["embedding"] for row in rows)
-            raw = np.array([np.frombuffer(base64.b64decode(v), "<f4") if isinstance(v, str) else v for v in values])
-            width, vectors = raw.shape[1], unit_vectors(raw.astype(np.float32))
-        except (ValueError, LookupError, TypeError):
+            values = (row.embedding for row in rows)
+            raw = np.array([np.frombuffer(each, "<f4") if isinstance(each, bytes) else each for each in values], "f4")
+            width, vectors = raw.shape[1], unit_vectors(raw)
+        except (msgspec.DecodeError, ValueError, LookupError):
             raise TryAgainError("sent a reply that holds no embeddings") from None
         if self._model.dimensions not in (None, width):
             raise SetupError(

@@ -18,11 +18,6 @@ if TYPE_CHECKING:
     from groundkit_core.workers.parcels import FileStore
 
 
-def is_limit(fault: str) -> bool:
-    """Whether one of a summary's faults is a spent budget, which trying again at once cannot mend."""
-    return " allows no more" in fault
-
-
 class BatchIndexer(Indexer):
     def __init__(self, collection: str | Path | None = None, spent: float = 0) -> None:
         """`spent` is what earlier stages of the orchestrator's run have paid, which counts against `run_budget`."""

@@ -1,13 +1,10 @@
 """The embed stage: claim each text that has no vector, pay for it once, and store the reply as it arrives."""
 
-import math
+import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
-
-import polars as pl
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
 
 from groundkit_core.collection import claims, quarantine
 from groundkit_core.collection.binding import stored_binding
@@ -15,28 +12,21 @@ from groundkit_core.collection.claims import Cost
 from groundkit_core.collection.documents import Document
 from groundkit_core.collection.manifest import AMONG, Transaction
 from groundkit_core.embedding.embedder import open_embedder
-from groundkit_core.errors import PassingError
+from groundkit_core.errors import GroundkitError, PassingError
 from groundkit_core.grouping import bounded
 from groundkit_core.hosted import InputRejectedError
 from groundkit_core.indexer.leftovers import adopt, adopt_leftovers
 from groundkit_core.indexer.run import Run
+from groundkit_core.indexer.sending import Input, Sending, Stored
 from groundkit_core.indexer.spending import claim_within_budget, count_paid, token_price
 from groundkit_core.indexer.storing import VectorWriter
+
+if TYPE_CHECKING:
+    import polars as pl
 
 COLUMNS = ("key", "vector_key", "header", "text", "tokens")
 _OUTAGE = 3
 """Requests in a row that outlasted their retries, after which no more are sent."""
-_SMALLEST_BATCH = 16
-
-
-@dataclass(frozen=True, slots=True)
-class _Input:
-    cost: Cost
-    text: str
-
-    @property
-    def key(self) -> str:
-        return self.cost.key
 
 
 class Embedding:
@@ -46,28 +36,32 @@ class Embedding:
         """`holders` gives a document for each chunk key, which its cost is booked to."""
         self._run, self._holders, self._embedder = run, holders, open_embedder(run.settings)
         self._price = token_price(run.settings) or 0
-        self._threads = ThreadPoolExecutor(self._embedder.concurrency, "groundkit-embed")
-        self.under_way: dict[Future[tuple[str, float]], list[_Input]] = {}
-        self.elsewhere: dict[str, _Input] = {}
+        self.sending = Sending(self._embedder, self._embed_and_write)
+        self.elsewhere: dict[str, Input] = {}
         """Inputs that another run has claimed."""
         self.asked = self.answered = 0
-        self._for_a_job: list[_Input] = []
+        self._for_a_job: list[Input] = []
         self._lacking: dict[str, int] = {}
         self._wanted_by: dict[str, list[str]] = defaultdict(list)
         self._failures_in_a_row, self._is_down = 0, False
         self._writer = VectorWriter(run, self._embedder)
 
-    def add(self, chunks: pl.DataFrame) -> None:
+    def load(self) -> None:
+        """Get ready for the first request. A fault in that is left for the request to meet."""
+        with contextlib.suppress(GroundkitError):
+            self._embedder.load()
+
+    def add(self, chunks: "pl.DataFrame") -> None:
         """Take on whole chunkings."""
         new = {}
-        distinct = chunks.unique(("key", "vector_key"), maintain_order=True)
-        enriched = pl.concat_str("header", "text", separator="\n")
-        for chunking, key, text, tokens in distinct.select("key", "vector_key", enriched, "tokens").iter_rows():
+        distinct = chunks.unique(("key", "vector_key"), maintain_order=True).select(COLUMNS)
+        for chunking, key, header, text, tokens in distinct.iter_rows():
             holder = self._holders[chunking]
             if key in self._wanted_by:
                 self._run.count(holder, "tokens_reused", tokens)
             else:
-                new[key] = _Input(Cost(key, holder.source, str(holder.format), tokens, tokens * self._price), text)
+                cost = Cost(key, holder.source, str(holder.format), tokens, tokens * self._price)
+                new[key] = Input(cost, f"{header}\n{text}")
             self._wanted_by[key].append(chunking)
             self._lacking[chunking] = self._lacking.get(chunking, 0) + 1
         self.asked += len(new)
@@ -80,7 +74,7 @@ class Embedding:
         from groundkit_core.embedding.batch_api import MOST_INPUTS, MOST_TOKENS
         from groundkit_core.indexer import backfill
 
-        jobs = list(_groups(self._for_a_job, MOST_INPUTS, MOST_TOKENS))
+        jobs = list(bounded(self._for_a_job, lambda item: item.cost.tokens, MOST_TOKENS, MOST_INPUTS))
         self._for_a_job = [] if everything else jobs.pop()
         try:
             for job in jobs:
@@ -94,18 +88,17 @@ class Embedding:
         stored: dict[str, str] = {}
         rejected: dict[str, str] = {}
         abandoned: list[str] = []
-        fatal: Exception | None = None
-        for future in [future for future in self.under_way if future.done()]:
-            inputs = self.under_way.pop(future)
-            try:
-                stored |= self._paid(inputs, *future.result())
-            except InputRejectedError as error:
-                rejected |= self._narrow_down(inputs, error)
-            except PassingError as fault:
+        fatal: BaseException | None = None
+        for inputs, outcome in self.sending.take():
+            if isinstance(outcome, Stored):
+                stored |= self._paid(inputs, outcome)
+            elif isinstance(outcome, InputRejectedError):
+                rejected[inputs[0].key] = f"a chunk could not be embedded: {outcome}"
+            elif isinstance(outcome, PassingError):
                 abandoned += [item.key for item in inputs]
-                self._leave_pending(fault)
-            except Exception as error:
-                fatal = fatal or error
+                self._leave_pending(outcome)
+            else:
+                fatal = fatal or outcome
         if stored or rejected or abandoned:
             with self._run.manifest.transaction() as manifest:
                 claims.store(manifest, stored)
@@ -115,29 +108,27 @@ class Embedding:
                 claims.release(manifest, [*rejected, *abandoned])
         if fatal:
             raise fatal
-        if self.elsewhere and not self.under_way:
+        if self.elsewhere and not self.sending.unanswered:
             waiting, self.elsewhere = self.elsewhere, {}
             self._claim(waiting)
 
     def close(self, patience_s: float | None) -> None:
         """Send nothing more, and keep the replies that still arrive. Later ones are found by the next run."""
-        self._embedder.stop()
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        sent = [future for future in self.under_way if not future.cancelled()]
-        done, late = wait(sent, patience_s)
-        for future in done:
-            if not future.exception():
-                self._paid(self.under_way[future], *future.result())
+        self.sending.stop()
+        is_over = self.sending.wait(patience_s)
+        for inputs, outcome in self.sending.take():
+            if isinstance(outcome, Stored):
+                self._paid(inputs, outcome)
         if self.asked:
             with self._run.manifest.transaction() as manifest:
                 self._finish(manifest, adopt(self._run, manifest, self._run.id) & self._wanted_by.keys())
-                if not late:
+                if is_over:
                     claims.release_all(manifest, self._run.id)
 
-    def _claim(self, inputs: dict[str, _Input]) -> None:
+    def _claim(self, inputs: dict[str, Input]) -> None:
         run = self._run
         with run.manifest.transaction() as manifest:
-            adopt_leftovers(run, manifest)
+            self.sending.is_wary |= adopt_leftovers(run, manifest)
             known = claims.vector_files(manifest, inputs)
             self._finish(manifest, known)
             costs = [item.cost for key, item in inputs.items() if key not in known and run.may_embed]
@@ -153,41 +144,20 @@ class Embedding:
         if run.settings.batch_api:
             self._for_a_job += granted
             self.hand_over(everything=False)
-            return
-        most = self._embedder.batch_inputs
-        if not self.under_way:  # Share a small job among the idle threads.
-            most = min(most, max(_SMALLEST_BATCH, math.ceil(len(granted) / self._embedder.concurrency)))
-        for batch in _groups(granted, most, self._embedder.batch_tokens):
-            self._send(batch)
+        else:
+            self.sending.put(granted)
 
-    def _send(self, inputs: list[_Input]) -> None:
-        self.under_way[self._threads.submit(self._embed_and_write, inputs)] = inputs
-
-    def _embed_and_write(self, inputs: list[_Input]) -> tuple[str, float]:
-        """The vectors' file, and the seconds that they took."""
+    def _embed_and_write(self, inputs: list[Input]) -> Stored:
         started = time.monotonic()
-        try:
-            vectors = self._embedder.embed([item.text for item in inputs])
-            return self._writer.write([item.key for item in inputs], vectors), time.monotonic() - started
-        except (InputRejectedError, PassingError):
-            raise
-        except Exception:
-            self._embedder.stop()  # The requests that wait would be paid for and lost in the same way.
-            raise
+        vectors = self._embedder.embed([item.text for item in inputs])
+        return Stored(self._writer.write([item.key for item in inputs], vectors), time.monotonic() - started)
 
-    def _paid(self, inputs: list[_Input], file: str, seconds: float) -> dict[str, str]:
+    def _paid(self, inputs: list[Input], stored: Stored) -> dict[str, str]:
         self._failures_in_a_row = 0
         for item in inputs:
             count_paid(self._run, item.cost)
-            self._run.count(item.cost, "embed_seconds", seconds / len(inputs))
-        return {item.key: file for item in inputs}
-
-    def _narrow_down(self, inputs: list[_Input], error: InputRejectedError) -> dict[str, str]:
-        if len(inputs) == 1:
-            return {inputs[0].key: f"a chunk could not be embedded: {error}"}
-        self._send(inputs[: len(inputs) // 2])
-        self._send(inputs[len(inputs) // 2 :])
-        return {}
+            self._run.count(item.cost, "embed_seconds", stored.seconds / len(inputs))
+        return {item.key: stored.file for item in inputs}
 
     def _leave_pending(self, fault: PassingError) -> None:
         if self._is_down:
@@ -196,7 +166,7 @@ class Embedding:
         self._failures_in_a_row += 1
         if self._failures_in_a_row == _OUTAGE:
             self._is_down, self._run.may_embed = True, False
-            self._embedder.stop()
+            self.sending.stop()
 
     def _finish(self, manifest: Transaction, keys: Collection[str]) -> None:
         self.answered += len(keys)
@@ -208,7 +178,3 @@ class Embedding:
                     whole.append(chunking)
         if whole:
             manifest.rows(f"UPDATE chunkings SET embedded = true WHERE key IN {AMONG}", whole)
-
-
-def _groups(inputs: Sequence[_Input], most_inputs: int, most_tokens: int) -> Iterator[list[_Input]]:
-    return bounded(inputs, lambda item: item.cost.tokens, most_tokens, most_inputs)

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from groundkit_core.collection.documents import Work
 from groundkit_core.indexer import publishing
@@ -15,7 +15,7 @@ from groundkit_core.indexer.run import Run
 from groundkit_core.indexer.stages import Stage
 from groundkit_core.progress import Progress
 
-_SHORTEST_ROUND_S, _LONGEST_ROUND_S = 0.4, 2.0
+_SHORTEST_ROUND_S, _LONGEST_ROUND_S = 0.25, 2.0
 """Each round writes files and opens the manifest, so rounds lengthen as a run does."""
 _PUBLISH_EVERY_S = 3.0
 _MOST_INPUTS_WAITING = 10_000
@@ -37,7 +37,7 @@ class Flow:
         self._embedding = Embedding(run, holders) if Stage.EMBED in stages else None
         self._publisher = ThreadPoolExecutor(1, "groundkit-publish")
         self._publishing: Future[object] | None = None
-        self._published_at, self._stopping = 0.0, threading.Event()
+        self._published_at, self._stopping = run.seconds, threading.Event()
         self._total, self._total_weight = len(unprepared), _weight([*unprepared, *self._stored])
         self._done = self._done_weight = 0
 
@@ -60,12 +60,12 @@ class Flow:
             self._publishing.result()
 
     def _is_busy(self) -> bool:
-        embedding = self._embedding and (self._embedding.under_way or self._embedding.elsewhere)
+        embedding = self._embedding and (self._embedding.sending.unanswered or self._embedding.elsewhere)
         return bool(self._preparing.unsent or self._preparing.under_way or self._stored or embedding)
 
     def _round(self) -> None:
         embedding = self._embedding
-        if not embedding or sum(map(len, embedding.under_way.values())) < _MOST_INPUTS_WAITING:
+        if not embedding or embedding.sending.unanswered < _MOST_INPUTS_WAITING:
             self._preparing.feed()
             self._take_stored()
         self._report()
@@ -86,22 +86,31 @@ class Flow:
             self._done_weight += _weight(works)
 
     def _wait(self) -> None:
-        timeout = min(max(self._run.seconds / 10, _SHORTEST_ROUND_S), _LONGEST_ROUND_S)
+        timeout = min(max(self._run.seconds / 8, _SHORTEST_ROUND_S), _LONGEST_ROUND_S)
+        deadline = time.monotonic() + timeout
+        self._load_meanwhile()
+        timeout = max(deadline - time.monotonic(), 0)
         if self._preparing.under_way:
             wait(self._preparing.next_awaited(), timeout)
-        elif self._embedding and self._embedding.under_way:
-            wait(self._embedding.under_way, timeout, FIRST_EXCEPTION)
+        elif self._embedding and self._embedding.sending.unanswered:
+            self._embedding.sending.wait(timeout)
         elif self._embedding and self._embedding.elsewhere:
             time.sleep(timeout)
 
+    def _load_meanwhile(self) -> None:
+        """Import what will be needed next, while the workers start and while the first requests are in flight."""
+        importlib.import_module("groundkit_core.collection.parquet")
+        if self._embedding and not self._embedding.asked:
+            self._embedding.load()
+        elif self._embedding:
+            importlib.import_module("groundkit_core.sinks.lance")
+
     def _publish_meanwhile(self) -> None:
-        if not self._stages & (Stage.EMBED | Stage.PUBLISH):
+        if Stage.PUBLISH not in self._stages or self._run.seconds - self._published_at < _PUBLISH_EVERY_S:
             return
-        is_time = Stage.PUBLISH in self._stages and self._run.seconds - self._published_at > _PUBLISH_EVERY_S
-        if self._publishing is None:  # LanceDB takes seconds to import, which the first replies leave time for.
-            self._publishing = self._publisher.submit(importlib.import_module, "groundkit_core.sinks.lance")
-        elif is_time and self._publishing.done():
-            self._publishing.result()
+        if self._publishing is None or self._publishing.done():
+            if self._publishing:
+                self._publishing.result()
             self._publishing = self._publisher.submit(publishing.publish, self._run, False, self._stopping)
             self._published_at = self._run.seconds
 

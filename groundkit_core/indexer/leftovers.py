@@ -5,11 +5,13 @@ from groundkit_core.collection.manifest import Transaction
 from groundkit_core.indexer.run import Run
 
 
-def adopt_leftovers(run: Run, manifest: Transaction) -> None:
-    for other in claims.claimants(manifest):
-        if other != run.id and not run.folder.is_running(other):
-            adopt(run, manifest, other)
-            claims.release_all(manifest, other)
+def adopt_leftovers(run: Run, manifest: Transaction) -> bool:
+    """Returns whether there was such a run."""
+    killed = [other for other in claims.claimants(manifest) if other != run.id and not run.folder.is_running(other)]
+    for other in killed:
+        adopt(run, manifest, other)
+        claims.release_all(manifest, other)
+    return bool(killed)
 
 
 def adopt(run: Run, manifest: Transaction, writer: str) -> set[str]:

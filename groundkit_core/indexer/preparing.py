@@ -1,25 +1,32 @@
 """The parse and chunk stages: feeding the workers, and collecting what they return."""
 
 import itertools
+import math
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future
-
-import polars as pl
+from typing import TYPE_CHECKING
 
 from groundkit_core.collection import amendments
 from groundkit_core.collection.documents import Work
 from groundkit_core.embedding.embedder import chunk_counting
 from groundkit_core.errors import DocumentError, PassingError
 from groundkit_core.gates.amendments import Amendments
+from groundkit_core.grouping import bounded
 from groundkit_core.indexer.results import Results
 from groundkit_core.indexer.run import Run
 from groundkit_core.indexer.stages import Stage
 from groundkit_core.workers.jobs import ChunkOrder, Result, prepare
 
+if TYPE_CHECKING:
+    import polars as pl
+
 _WINDOW_DOCUMENTS = 1024
 _WINDOW_BYTES = 32 << 20
 """Enough to keep the workers busy between two collections of their results, and no more, to bound memory."""
+_LARGE_BYTES = 256 << 10
+_TOGETHER_BYTES, _TOGETHER_DOCUMENTS = 64 << 10, 32
+_TURNS_A_WORKER = 4
 
 
 class Preparing:
@@ -38,17 +45,22 @@ class Preparing:
             count, size = count + 1, size + taken[-1].document.size
         if not taken:
             return
+        # One large file at the end would leave the other workers idle. An archive's parts stay together.
+        taken.sort(key=lambda work: 0 if work.document.member else -(work.document.size // _LARGE_BYTES))
         stored = [(work.parse_key, work.parsed_file) for work in taken if work.parsed_file]
         parsed: dict[str, str] = dict(run.files.read(stored).iter_rows()) if stored else {}
+        calls, options = [], run.settings.parse_options
         for work, order in zip(taken, self._orders(taken), strict=True):
             try:
-                given = parsed.get(work.parse_key) or run.origin(work.document)
+                calls.append((work, (parsed.get(work.parse_key) or run.origin(work.document), options, order)))
             except PassingError as fault:
                 run.faults.append(str(fault))
-            else:
-                self.under_way[run.pool.submit(prepare, given, run.settings.parse_options, order)] = work
+        most = min(_TOGETHER_DOCUMENTS, math.ceil(len(taken) / (_TURNS_A_WORKER * run.pool.workers)))
+        for group in bounded(calls, lambda call: call[0].document.size, _TOGETHER_BYTES, most):
+            works, arguments = zip(*group, strict=True)
+            self.under_way |= zip(run.pool.submit_together(prepare, arguments), works, strict=True)
 
-    def collect(self) -> tuple[list[Work], pl.DataFrame | None]:
+    def collect(self) -> tuple[list[Work], "pl.DataFrame | None"]:
         """Store all that has come back. Returns the works that are over, and the chunks that they gave."""
         over, results = [], Results(self._run)
         fatal: Exception | None = None

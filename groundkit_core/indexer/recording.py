@@ -1,5 +1,6 @@
 """Writing the map from paths to content, with the keys that apply now, and noting what changed for `explain`."""
 
+import itertools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from groundkit_core.collection import amendments, documents
@@ -30,9 +31,9 @@ def record(run: Run, manifest: Transaction, before: BySource, after: BySource) -
     for name in before:
         manifest.delete_paths("documents", name, (document.path for document in gone if document.source == name))
     documents.replace(manifest, [new for _, new in changed])
-    noted = [new._asdict() | {"change": change} for old, new in changed if (change := _change(old, new))]
-    noted += [{"source": old.source, "path": old.path, "change": "removed"} for old in gone]
-    manifest.insert("changes", noted, run=run.id, seen=utc_now())
+    noted = (new._asdict() | {"change": change} for old, new in changed if (change := _change(old, new)))
+    removed = ({"source": old.source, "path": old.path, "change": "removed"} for old in gone)
+    manifest.insert("changes", itertools.chain(noted, removed), run=run.id, seen=utc_now())
 
 
 def record_listing(run: Run, manifest: Transaction, before: BySource, after: BySource) -> None:

@@ -1,14 +1,16 @@
 """Storing what the workers return: the Parquet files first, then one transaction that makes them current."""
 
-import polars as pl
+from typing import TYPE_CHECKING
 
 from groundkit_core.collection import quarantine
 from groundkit_core.collection.documents import Work
 from groundkit_core.collection.manifest import AMONG, Transaction
-from groundkit_core.collection.parquet import chunk_frame
 from groundkit_core.errors import DocumentError
 from groundkit_core.indexer.run import Run
 from groundkit_core.workers.jobs import Result
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _Stage = dict[str, tuple[Work, Result]]
 
@@ -34,15 +36,14 @@ class Results:
         key, stage = (work.chunk_key, "chunk") if work.parsed_file else (work.parse_key, "parse")
         self._failures.append(self._run.keys.failure(key, stage, error))
 
-    def store(self) -> pl.DataFrame | None:
+    def store(self) -> "pl.DataFrame | None":
         """Returns the new chunks."""
         if not (self._parsed or self._chunked or self._failures):
             return None
         files, documents = self._run.files, {key: result.data for key, (_, result) in self._parsed.items()}
         parsed_file = files.write_parsed(documents) if documents else None
         lines = [result.data for _, result in self._chunked.values() if result.data]
-        chunks = chunk_frame(lines) if lines else None
-        chunks_file = None if chunks is None else files.write_chunks(chunks)
+        chunks_file, chunks = files.write_chunks(lines) if lines else (None, None)
         with self._run.manifest.transaction() as manifest:
             self._insert(manifest, "parses", self._parsed, parsed_file)
             self._insert(manifest, "chunkings", self._chunked, chunks_file)

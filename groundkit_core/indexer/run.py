@@ -50,6 +50,8 @@ class Run:
         """By source, format and metric."""
         self.faults: list[str] = []
         """Passing faults and spent budgets, each of which left some work for the next run."""
+        self.limits: list[str] = []
+        """The spent budgets among them, which trying again at once cannot mend."""
         self.may_embed = True
         """False once the embedder is down or the budget is spent. What has vectors already still goes on."""
         self.summary: dict[str, Any] = {}
@@ -83,6 +85,10 @@ class Run:
         if metric.endswith("_seconds"):
             self._worked(metric.removesuffix("_seconds"), amount)
 
+    def reach(self, limit: str) -> None:
+        self.faults.append(limit)
+        self.limits.append(limit)
+
     def total(self, metric: str) -> float:
         return sum(value for (*_, name), value in list(self.counts.items()) if name == metric)
 
@@ -102,14 +108,20 @@ class Run:
     @contextlib.contextmanager
     def recorded(self, operation: str | None) -> Iterator["Run"]:
         """Alive within the block, and afterwards listed in the manifest under `operation`, if one is given."""
+        with self.manifest.lingering(), self._listed(operation):
+            try:
+                with self._watched(operation), self.folder.running(self.id), self._resources:
+                    yield self
+            except OSError as error:
+                raise SetupError(f"The run stopped at a file error: {error}. Mend that, then run again.") from error
+
+    @contextlib.contextmanager
+    def _listed(self, operation: str | None) -> Iterator[None]:
         started, outcome = utc_now(), "finished"
         try:
-            with self._watched(operation), self.folder.running(self.id), self._resources:
-                yield self
+            yield
         except BaseException as error:
             outcome = type(error).__name__
-            if isinstance(error, OSError):
-                raise SetupError(f"The run stopped at a file error: {error}. Mend that, then run again.") from error
             raise
         finally:
             if operation:

@@ -133,7 +133,8 @@ class Seeing:
         while len(replies := self._stored(wanted)) < len(wanted):
             missing = [key for key in reversed(wanted) if key not in replies]
             if not self._calls_left and not self._is_over:
-                self._end(f"`vision_calls` of {self._run.settings.vision_calls} allows no more in this run")
+                self._run.reach(f"`vision_calls` of {self._run.settings.vision_calls} allows no more in this run")
+                self._is_over = True
             if self._is_over:
                 break
             granted = self._claim([wanted[key] for key in missing[: self._calls_left]])
@@ -172,11 +173,8 @@ class Seeing:
             if not isinstance(error, PassingError):
                 raise error
         if errors:
-            self._end(f"the vision model was not asked about everything: {errors[0]}")
-
-    def _end(self, fault: str) -> None:
-        self._run.faults.append(fault)
-        self._is_over = True
+            self._run.faults.append(f"the vision model was not asked about everything: {errors[0]}")
+            self._is_over = True
 
     def _ask(self, question: _Question) -> None:
         assert isinstance(question.picture, Picture)

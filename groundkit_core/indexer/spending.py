@@ -61,7 +61,7 @@ def claim_within_budget(
     claim = claims.claim(manifest, run.id, kind, costs, left[name])
     # Vision calls cost less than they claim, so those granted may leave room for the rest.
     if claim.unaffordable and not (kind == "vision" and claim.granted):
-        run.faults.append(f"`{name}` of ${getattr(settings, name):g} allows no more")
+        run.reach(f"`{name}` of ${getattr(settings, name):g} allows no more")
         if name == "day_budget" and not is_spent_for_today(manifest, settings):
             manifest.rows("INSERT INTO budget_stops VALUES (?, ?)", utc_now().date(), settings.day_budget)
     return claim

@@ -52,6 +52,8 @@ class Summary(Counts):
     seconds: float
     faults: tuple[str, ...]
     """The passing faults and spent budgets that left work pending."""
+    limits: tuple[str, ...]
+    """The spent budgets among them."""
     alarms: tuple[Alarm, ...]
     """Those that this run raised."""
 
@@ -76,6 +78,7 @@ def summarize(run: Run, sources: Collection[str], since: int, batch: str | None 
         awaited=len(awaited),
         seconds=round(run.seconds, 2),
         faults=tuple(dict.fromkeys(run.faults)),
+        limits=tuple(dict.fromkeys(run.limits)),
         alarms=tuple(alarms),
     )
     _announce(run, summary)

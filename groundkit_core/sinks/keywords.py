@@ -7,6 +7,7 @@ once, among them `care`, `era` and `C`.
 import itertools
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -67,15 +68,17 @@ def parts(word: str) -> list[str]:
     return found if len(found) > 1 and word.isascii() else []
 
 
-def keyword_columns(rows: pl.DataFrame) -> dict[str, pl.Expr]:
+def keyword_columns(rows: pl.DataFrame) -> dict[str, pl.Series]:
     """The text of each field. Only a document's first chunk has its name, so that long documents count no more."""
     paths = {path: _name(path) for path in rows["source"].unique()}
-    names = pl.col("source").replace_strict(paths, return_dtype=pl.String)
-    fields = {
-        TEXT: pl.concat_str("source", "header", "text", separator="\n"),
-        NAME: pl.when(pl.col("ordinal") == 0).then(names),
+    sources, headers, texts, ordinals = (rows[name].to_list() for name in ("source", "header", "text", "ordinal"))
+    fields: dict[str, Iterable[str | None]] = {
+        TEXT: map("\n".join, zip(sources, headers, texts, strict=True)),
+        NAME: (None if ordinal else paths[source] for source, ordinal in zip(sources, ordinals, strict=True)),
     }
-    return {field: text.str.normalize("NFKC").str.replace_all(_JOINERS, " ") for field, text in fields.items()}
+    # Python sees at once that a text is normal, which polars does not.
+    normal = {field: [text and unicodedata.normalize("NFKC", text) for text in each] for field, each in fields.items()}
+    return {field: pl.Series(each, dtype=pl.String).str.replace_all(_JOINERS, " ") for field, each in normal.items()}
 
 
 def _name(path: str) -> str:

@@ -2,6 +2,7 @@
 
 import ctypes
 import enum
+import gc
 import os
 import pickle
 import signal
@@ -15,6 +16,8 @@ from groundkit_core.errors import GroundkitError
 
 _PR_SET_PDEATHSIG = 1
 _HEAVY_S = 0.5
+_COLLECT_AFTER = 20_000
+"""New objects. A parser makes many that live as long as its document, and the default of 700 keeps looking at them."""
 
 
 class Reply(enum.Enum):
@@ -40,15 +43,17 @@ def serve() -> None:
     os.dup2(2, 1)
     heartbeat.listeners.append(lambda: send(replies, (Reply.ALIVE, None)))
     send(replies, (Reply.READY, None))
+    gc.set_threshold(_COLLECT_AFTER)
     while calls.peek(1):
         started = time.monotonic()
-        try:
-            function, arguments = pickle.load(calls)
-            send(replies, (Reply.RETURNED, function(*arguments)))
-        except GroundkitError as error:
-            send(replies, (Reply.RAISED, error))
-        except Exception:
-            send(replies, (Reply.RAISED, RuntimeError(f"in a worker process:\n{traceback.format_exc()}")))
+        for call in pickle.load(calls):
+            try:
+                function, arguments = pickle.loads(call)
+                send(replies, (Reply.RETURNED, function(*arguments)))
+            except GroundkitError as error:
+                send(replies, (Reply.RAISED, error))
+            except Exception:
+                send(replies, (Reply.RAISED, RuntimeError(f"in a worker process:\n{traceback.format_exc()}")))
         if sys.platform == "linux" and time.monotonic() - started > _HEAVY_S:
             # glibc keeps what a large document has freed, which can be hundreds of megabytes. musl has no such call.
             getattr(ctypes.CDLL(None), "malloc_trim", bool)(0)

@@ -12,7 +12,8 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Any, Self, TypeVar, cast
 
@@ -22,9 +23,15 @@ from groundkit_core.errors import DocumentError, PassingError, SetupError
 from groundkit_core.settings import Settings
 from groundkit_core.workers.child import Reply, send
 
+if sys.platform == "linux":
+    import fcntl
+
 T = TypeVar("T")
+_Arguments = tuple[object, ...]
 
 _WATCH_INTERVAL_S = 0.2
+_PIPE_BYTES = 1 << 20
+"""A child goes on with its next call while this much of its replies is unread."""
 _RECYCLE_SHARE = 0.5
 """A child that still holds this share of the memory limit after a document is replaced."""
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
@@ -47,6 +54,9 @@ class _Child:
             env=inherited | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(entry or "." for entry in sys.path)},
         )
         self._calls, self._replies = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
+        if sys.platform == "linux":
+            with contextlib.suppress(PermissionError):  # The system limits each user's pipes.
+                fcntl.fcntl(self._replies, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self._started = False
         self.is_working = False
         self.silence_s = 0.0
@@ -54,23 +64,25 @@ class _Child:
         self.memory_mb = 0
         self.killed_for: Exception | None = None
 
-    def call(self, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+    def call(self, function: Callable[..., object], calls: list[_Arguments]) -> Iterator[tuple[Reply, Any]]:
+        """What each call returned or raised, as it ends."""
         try:
             if not self._started:
                 pickle.load(self._replies)
                 self._started = True
             self.silence_s, self.is_working = 0, True
-            send(self._calls, (function, arguments))
-            while (reply := pickle.load(self._replies))[0] is Reply.ALIVE:
-                self.silence_s = 0
+            send(self._calls, [pickle.dumps((function, arguments)) for arguments in calls])
+            for left in reversed(range(len(calls))):
+                while (reply := pickle.load(self._replies))[0] is Reply.ALIVE:
+                    self.silence_s = 0
+                self.silence_s, self.is_working = 0, bool(left)
+                yield reply
         except (EOFError, OSError, pickle.UnpicklingError):
             self.kill(self._cause_of_death())
             raise cast(Exception, self.killed_for) from None
-        finally:
-            self.is_working = False
-        if reply[0] is Reply.RAISED:
-            raise reply[1]
-        return cast(T, reply[1])
+        except Exception as error:
+            self.kill(error)  # Its further replies would be taken for those of other calls.
+            raise
 
     def is_usable(self) -> bool:
         return self.killed_for is None and self._process.poll() is None
@@ -121,11 +133,16 @@ class WorkerPool:
         return cls(settings.workers, settings.parse_timeout, settings.parse_memory_mb)
 
     def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
-        return self._threads.submit(self._call, function, arguments)
+        return self.submit_together(function, [arguments])[0]
+
+    def submit_together(self, function: Callable[..., T], calls: Sequence[_Arguments]) -> list[Future[T]]:
+        """For quick calls: one child makes them all without waiting for this process. Each still fails by itself."""
+        futures: list[Future[T]] = [Future() for _ in calls]
+        self._threads.submit(self._call, function, list(zip(futures, calls, strict=True)))
+        return futures
 
     def close(self) -> None:
         """Drop the calls that wait, and kill those under way."""
-        self._threads.shutdown(wait=False, cancel_futures=True)
         with self._lock:
             self._closed.set()
             for child in self._children.values():
@@ -140,11 +157,20 @@ class WorkerPool:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _call(self, function: Callable[..., T], arguments: tuple[object, ...]) -> T:
-        try:
-            return self._own_child().call(function, arguments)
-        except _DiedError:  # The system, or what an earlier document left behind, may be to blame.
-            return self._own_child().call(function, arguments)
+    def _call(self, function: Callable[..., T], calls: list[tuple[Future[T], _Arguments]]) -> None:
+        waiting = deque(call for call in calls if call[0].set_running_or_notify_cancel())
+        died_at = None
+        while waiting:
+            try:
+                for kind, value in self._own_child().call(function, [arguments for _, arguments in waiting]):
+                    future = waiting.popleft()[0]
+                    future.set_exception(value) if kind is Reply.RAISED else future.set_result(value)
+            except Exception as error:
+                # The system, or what an earlier document left behind, may be to blame for a first death.
+                if isinstance(error, _DiedError) and died_at is not waiting[0]:
+                    died_at = waiting[0]
+                else:
+                    waiting.popleft()[0].set_exception(error)
 
     def _own_child(self) -> _Child:
         with self._lock:

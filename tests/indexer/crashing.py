@@ -28,6 +28,6 @@ def dying_at(boundary):
         return call
 
     with pytest.MonkeyPatch.context() as patch, contextlib.suppress(Crash):
-        patch.setattr(manifest, "_migrate", guarded(manifest._migrate))
+        patch.setattr(manifest.Transaction, "__init__", guarded(manifest.Transaction.__init__))
         patch.setattr(os, "fsync", guarded(os.fsync))
         yield died

@@ -31,8 +31,13 @@ def indexer(api, docs):
 @pytest.fixture
 def calls(monkeypatch):
     """Every call that is handed to a child process, which is where all parsing and chunking happen."""
-    seen, submit = [], WorkerPool.submit
-    monkeypatch.setattr(WorkerPool, "submit", lambda pool, *call: seen.append(call) or submit(pool, *call))
+    seen, submit = [], WorkerPool.submit_together
+
+    def noted(pool, function, calls):
+        seen.extend((function, *arguments) for arguments in calls)
+        return submit(pool, function, calls)
+
+    monkeypatch.setattr(WorkerPool, "submit_together", noted)
     return seen
 
 

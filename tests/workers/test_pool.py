@@ -1,3 +1,4 @@
+import operator
 import os
 import subprocess
 import sys
@@ -70,3 +71,11 @@ def test_a_script_needs_no_main_guard(tmp_path):
         "with WorkerPool(1, 30, 500) as pool:\n    print(pool.submit(abs, -7).result())"
     )
     assert subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout == "7\n"
+
+
+def test_calls_that_go_together_each_fail_by_themselves(pool):
+    calls = [(abs, -1), (os._exit, 1), (abs, -3), (int, "x"), (abs, -5), (os._exit, 1)]
+    futures = pool.submit_together(operator.call, calls)
+    assert [future.result() for future in futures[::2]] == [1, 3, 5]
+    assert ["crashed" in str(future.exception()) for future in futures] == [False, True, False, False, False, True]
+    assert "ValueError" in str(futures[3].exception())
