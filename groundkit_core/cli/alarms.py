@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from groundkit_core.cli import options
-from groundkit_core.cli.output import json_lines, note, say
-from groundkit_core.phrasing import counted
+from groundkit_core.cli.output import json_lines, note, say, say_rest
+from groundkit_core.phrasing import counted, moment
 
 if TYPE_CHECKING:
     from groundkit_core.metrics.alarms import Alarm
@@ -37,7 +37,7 @@ def alarms(
     strict: bool,
     as_json: bool,
 ) -> int:
-    """List the open alarms: sources whose new documents were worse than usual."""
+    """List or close the open alarms. Each says that a source's new documents were worse than usual."""
     from groundkit_core.metrics.views import Metrics
 
     if accept and dismiss:
@@ -53,7 +53,7 @@ def alarms(
         json_lines(found)
     else:
         for alarm in found:
-            say(f"{alarm.raised:%Y-%m-%d %H:%M} UTC  {alarm.metric}", bold=True)
+            say(f"{moment(alarm.raised)}  {alarm.metric}", bold=True)
             say(f"  {alarm.message}")
         note(_NEXT_STEP if found else "No alarm is open.")
     return options.NEEDS_ATTENTION if strict and found else 0
@@ -65,6 +65,5 @@ def say_alarms(raised: Sequence["Alarm"]) -> None:
     say()
     for alarm in raised[:_LISTED]:
         say(f"Alarm: {alarm.message}", bold=True)
-    if len(raised) > _LISTED:
-        say(f"... and {len(raised) - _LISTED:,} more. `groundkit alarms` lists them all.")
+    say_rest(len(raised), _LISTED, "`groundkit alarms` lists them all")
     say(_NEXT_STEP)

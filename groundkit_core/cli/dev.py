@@ -32,7 +32,7 @@ def dev(
     port: int,
     **flags: Any,
 ) -> None:
-    """Open Dagster's UI, with a sensor that keeps the collection equal to its sources.
+    """Open Dagster's UI, with a sensor on the sources. It keeps the collection equal to them.
 
     Without SOURCE or -c, it serves every collection of the settings file.
     """
@@ -41,6 +41,10 @@ def dev(
 
     settings = options.settings_from(flags)
     indexer = Indexer(collection, **settings)
+    if indexer.settings.postgres_url:
+        _require("postgres")
+    if indexer.settings.broker_url:
+        _require("celery")
     indexer.add_sources(paths, **options.source_patterns(paths, include, exclude))
     # As variables, flags outrank the settings file in every run, as they do here.
     variables = {f"GROUNDKIT_{key.upper()}": str(value) for key, value in settings.items()}
@@ -66,6 +70,14 @@ def erase_history(indexer: "Indexer") -> tuple[str, ...]:
     return (fault,) if done.returncode else ()
 
 
+def _require(name: str) -> None:
+    """Dagster would start without the extra, and show a stack trace."""
+    from importlib.metadata import distribution
+
+    with extra(name):
+        distribution(f"dagster-{name}")
+
+
 def _home(collection: Path) -> Path:
     """Within the collection, or beside the first of those that the settings file declares, which share one."""
     from groundkit_core.collection.folder import DEFAULT_COLLECTION
@@ -80,11 +92,6 @@ def _home(collection: Path) -> Path:
 def write_instance(home: Path, is_on_postgres: bool) -> None:
     """A `dagster.yaml` that the user has written or edited stays as it is."""
     file, usual = home / "dagster.yaml", Path(__file__).with_name("dagster.yaml").read_text()
-    if is_on_postgres:
-        from importlib.metadata import distribution
-
-        with extra("postgres"):
-            distribution("dagster-postgres")
     if not file.exists() or file.read_text() in (usual, usual + _ON_POSTGRES):
         if not home.exists():
             home.mkdir(parents=True)

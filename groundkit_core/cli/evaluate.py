@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import click
 
 from groundkit_core.cli import options
-from groundkit_core.cli.output import json_lines, note, say
+from groundkit_core.cli.output import json_lines, note, say, say_rest
 from groundkit_core.cli.progress_display import ProgressDisplay
 from groundkit_core.cli.search import mode_option
-from groundkit_core.phrasing import counted
+from groundkit_core.phrasing import counted, moment
 
 if TYPE_CHECKING:
     from groundkit_core.evaluation.evaluator import Evaluation
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from groundkit_core.evaluation.questions import Question
     from groundkit_core.retrieval.search import Mode
 
-_UNDER_FLOOR = 3
 _LISTED = 10
 _WIDTH = 100
 
@@ -43,7 +42,7 @@ def evaluate(
     list_all: bool,
     as_json: bool,
 ) -> int:
-    """Measure how often search finds the evidence for QUESTIONS, and say where each miss was lost.
+    """Measure how often search finds the evidence for QUESTIONS. It says where each miss was lost.
 
     \b
     QUESTIONS is JSON Lines, with a verbatim quote or pages as evidence:
@@ -69,7 +68,7 @@ def evaluate(
     failed = [f"{name} is {value:.4f}, under the floor of {floor:g}." for name, value, floor in floors if value < floor]
     for failure in failed:
         note(failure)
-    return _UNDER_FLOOR if failed else 0
+    return options.NEEDS_ATTENTION if failed else 0
 
 
 def _describe(result: "Evaluation", most: int | None) -> None:
@@ -86,7 +85,7 @@ def _describe(result: "Evaluation", most: int | None) -> None:
 
 def _compare(result: "Evaluation", previous: "Previous", most: int | None) -> None:
     say(
-        f"Since the {previous.mode} evaluation of {previous.finished:%Y-%m-%d %H:%M} UTC: "
+        f"Since the {previous.mode} evaluation of {moment(previous.finished)}: "
         f"recall {result.recall - previous.recall:+.3f}, MRR {result.mrr - previous.mrr:+.3f}."
     )
     _list("Newly missed", [_named(question) for question in previous.newly_missed], most)
@@ -100,8 +99,7 @@ def _list(heading: str, entries: Sequence[str], most: int | None) -> None:
     say(f"{heading}: {len(entries):,}", bold=True)
     for entry in entries[:most]:
         say(f"  {entry}")
-    if most and len(entries) > most:
-        say(f"  ... and {len(entries) - most:,} more. --all lists them.")
+    say_rest(len(entries), most)
 
 
 def _named(question: "Question") -> str:

@@ -4,14 +4,18 @@ import re
 import sys
 import threading
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 import click
 
 from groundkit_core.metrics import events
+from groundkit_core.phrasing import dollars as dollars
+from groundkit_core.phrasing import duration as duration
 
 logging_json = threading.Event()
 """Set once `--log-json` has been given."""
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_WIDEST_ALIGNED = 60
 
 
 def harmless(text: str) -> str:
@@ -47,24 +51,24 @@ def json_line(value: object) -> bytes:
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns that are never cut, so that a path can be copied."""
-    lines = [heading, *(["" if cell is None else " ".join(str(cell).splitlines()) for cell in row] for row in rows)]
-    widths = [min(max(map(len, column)), 60) for column in zip(*lines, strict=True)]
+    from rich.cells import cell_len
+
+    lines = [heading, *([" ".join(cell(value).splitlines()) for value in row] for row in rows)]
+    widths = [min(max(map(cell_len, column)), _WIDEST_ALIGNED) for column in zip(*lines, strict=True)]
     for number, line in enumerate(lines):
-        say("  ".join(map(str.ljust, line, widths)).rstrip(), bold=number == 0)
+        padded = (text + " " * (width - cell_len(text)) for text, width in zip(line, widths, strict=True))
+        say("  ".join(padded).rstrip(), bold=number == 0)
 
 
-def dollars(amount: float) -> str:
-    return "$0" if not amount else "under $0.0001" if amount < 0.0001 else f"${amount:,.{2 if amount >= 0.1 else 4}f}"
+def cell(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M:%S}"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value.is_integer() or abs(value) > 1000 else f"{value:.4g}"
+    return "" if value is None else f"{value:,}" if type(value) is int else str(value)
 
 
-def duration(seconds: float) -> str:
-    if seconds < 10:
-        return f"{seconds:.1f} s"
-    minutes, rest = divmod(round(seconds), 60)
-    return (
-        f"{minutes // 60} h {minutes % 60} min"
-        if minutes >= 60
-        else f"{minutes} min {rest} s"
-        if minutes
-        else f"{rest} s"
-    )
+def say_rest(total: int, shown: int | None, where: str = "--all lists them") -> None:
+    """After the first `shown` of a list. None means that all were."""
+    if shown is not None and total > shown:
+        say(f"... and {total - shown:,} more. {where}.")

@@ -7,12 +7,12 @@ import click
 
 from groundkit_core.cli import options
 from groundkit_core.cli.ingest import report_faults
-from groundkit_core.cli.output import dollars, duration, json_lines, note, say, table
+from groundkit_core.cli.output import json_lines, note, say, say_rest, table
 from groundkit_core.cli.progress_display import ProgressDisplay
-from groundkit_core.phrasing import counted
+from groundkit_core.phrasing import counted, dollars, duration
 
 if TYPE_CHECKING:
-    from groundkit_core.indexer.planning import Plan
+    from groundkit_core.indexer.planning import Plan, Step
 
 _LISTED = 20
 
@@ -48,24 +48,22 @@ def plan(
 
 
 def _describe(plan: "Plan", most: int | None) -> None:
-    steps = sorted(plan.steps, key=lambda step: (step.status == "indexed", not step.escalated_pages))
+    steps = sorted(plan.steps, key=_interest)
     if steps:
-        rows = (
-            [
-                s.change,
-                s.source,
-                s.status,
-                s.reason or (counted(s.escalated_pages, "page") + " escalated") * bool(s.escalated_pages),
-            ]
-            for s in steps[:most]
+        table(
+            ["change", "document", "would be", ""], ([s.change, s.source, s.status, _remark(s)] for s in steps[:most])
         )
-        table(["change", "document", "would be", ""], rows)
-        if most and len(steps) > most:
-            say(f"... and {len(steps) - most:,} more. --all lists them.")
+        say_rest(len(steps), most)
         say()
     changes = [step.change for step in steps]
     counts = [f"{changes.count(change):,} {change}" for change in sorted(set(changes))]
     say(f"{counted(plan.discovered, 'document')}: {', '.join(counts) or 'nothing has changed'}", bold=True)
+    if {"added", "removed"} <= set(changes):
+        say("A document that has moved counts as removed and added, and costs nothing.")
+    if left_out := [
+        f"{count:,} {kind}" for kind in ("partial", "held", "quarantined") if (count := getattr(plan, kind))
+    ]:
+        say(f"Afterwards there would be {', '.join(left_out)}.")
     if plan.escalated_pages:
         say(f"The first tier could not settle {counted(plan.escalated_pages, 'page')}.")
     work = f"embed {counted(plan.chunks_embedded, 'chunk')} ({counted(plan.tokens_embedded, 'token')})"
@@ -77,13 +75,22 @@ def _describe(plan: "Plan", most: int | None) -> None:
         say(f"But {limit}.")
 
 
+def _interest(step: "Step") -> tuple[bool, bool, bool]:
+    """Trouble comes first, then edits, so that a moved folder does not fill the list."""
+    return step.status in ("indexed", None), step.change != "changed", not step.escalated_pages
+
+
+def _remark(step: "Step") -> str:
+    return step.reason or (f"{counted(step.escalated_pages, 'page')} escalated" if step.escalated_pages else "")
+
+
 @click.command()
 @options.collection
 @options.all_settings
 @options.batch_api
 @options.as_json
 def migrate(collection: Path | None, as_json: bool, **flags: Any) -> int:
-    """Move the collection to another embedding model, given by --embedder or by the settings file.
+    """Move the collection to another embedding model. It is given by --embedder or by the settings file.
 
     The new vectors are built beside the old ones. Searches and ingests go on meanwhile, and all switch at once. If it
     is stopped, the same command goes on from there. `groundkit plan --embedder MODEL` tells the cost.

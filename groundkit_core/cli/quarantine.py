@@ -10,17 +10,22 @@ from groundkit_core.cli.ingest import report
 from groundkit_core.cli.output import json_lines, note, say, table
 from groundkit_core.cli.progress_display import ProgressDisplay
 from groundkit_core.errors import SetupError
+from groundkit_core.phrasing import moment
 
 _patterns = click.argument("paths", metavar="[PATH]...", nargs=-1)
 
 
-@click.group()
+@click.group(invoke_without_command=True)
 @options.collection
-def quarantine(collection: Path | None) -> None:
+@click.pass_context
+def quarantine(context: click.Context, collection: Path | None) -> None:
     """See the documents that could not be read, and try them again.
 
-    One is also tried again by itself when its bytes, its parser or what it lacked change.
+    Without a subcommand it lists them. One is also tried again by itself when its bytes, its parser or what it lacked
+    change.
     """
+    if not context.invoked_subcommand:
+        context.invoke(list_entries, collection=collection, paths=(), sources=())
 
 
 def _entries(collection: Path | None, **chosen: Any) -> list[dict[str, Any]]:
@@ -29,7 +34,7 @@ def _entries(collection: Path | None, **chosen: Any) -> list[dict[str, Any]]:
     selection, entries = options.selection(chosen), Catalog(options.collection_of_group(collection)).quarantine()
     entries = [e for e in entries if selection.admits(e["source_name"], e["source"], e["reason"], e["stage"])]
     if any(chosen.values()) and not entries:
-        raise SetupError("Nothing in quarantine matches. `groundkit quarantine list` shows all.")
+        raise SetupError("Nothing in quarantine matches. Give a PATH as `groundkit quarantine` lists it, or a pattern.")
     return entries
 
 
@@ -61,7 +66,7 @@ def show(path: str, collection: Path | None, as_json: bool) -> None:
         return
     for entry in entries:
         say(entry.pop("source"), bold=True)
-        entry["since"] = entry["since"] and f"{entry['since']:%Y-%m-%d %H:%M} UTC"
+        entry["since"] = entry["since"] and moment(entry["since"])
         for key, value in entry.items():
             if value is not None:
                 say(f"  {key.replace('_', ' '):<12} {value}")
@@ -81,7 +86,7 @@ def replay(
     as_json: bool,
     **flags: Any,
 ) -> int:
-    """Try the matching documents again, or all of them, and sync their sources."""
+    """Try the matching documents again, or all of them. Their sources are synced too."""
     from groundkit_core.indexer import Indexer
 
     entries = _entries(collection, paths=paths, sources=sources, reason=reason)

@@ -18,7 +18,7 @@ from groundkit_core.cli.output import note
     help="The file to write, or - for standard output.",
 )
 def report(collection: Path | None, out: str) -> None:
-    """Write the inspector's overview as one HTML file, to pass around.
+    """Write the inspector's overview as one HTML file.
 
     It has figures, trends and alarms for each source. It has no document's text, and names only those in alarms.
     """

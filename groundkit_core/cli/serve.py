@@ -16,7 +16,7 @@ from groundkit_core.cli.output import note
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one.")
 @click.option("--allow-host", "names", multiple=True, metavar="NAME", help="A name by which clients reach the server.")
 def serve(collection: Path | None, host: str, port: int, names: tuple[str, ...]) -> None:
-    """Serve the inspector for a browser, and an HTTP API: search, documents, status, syncs and uploads.
+    """Serve the inspector and the HTTP API. The API has search, documents, status, syncs and uploads.
 
     GROUNDKIT_TOKEN sets a token with full access, and `tokens` in groundkit.toml sets limited ones. Once there is a
     token, every request needs one.
@@ -37,7 +37,7 @@ def serve(collection: Path | None, host: str, port: int, names: tuple[str, ...])
 @options.collection
 @click.option("--label", "labels", multiple=True, help="Serve only the documents with this access label.")
 def mcp(collection: Path | None, labels: tuple[str, ...]) -> None:
-    """Serve the collection to an MCP client over standard input and output. It only reads."""
+    """Serve the collection to an MCP client. It speaks over standard input and output, and only reads."""
     from groundkit_core.service.access import Access
     from groundkit_core.service.mcp_server import create_server
     from groundkit_core.service.reader import Reader

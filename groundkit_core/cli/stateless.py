@@ -57,7 +57,7 @@ class _Reading:
 @options.parse_settings
 @options.strict
 def parse(paths: tuple[Path, ...], out: Path, docling: bool, **arguments: Any) -> int:
-    """Write each document as NAME.EXT.md and NAME.EXT.json, with its confidence."""
+    """Write each document as Markdown and as JSON. They are NAME.EXT.md, and NAME.EXT.json with its confidence."""
     from groundkit_core.parsing.render import to_markdown
 
     reading = _Reading(paths, False, arguments)

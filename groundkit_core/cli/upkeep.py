@@ -7,7 +7,7 @@ import click
 from groundkit_core.cli import options
 from groundkit_core.cli.dev import erase_history
 from groundkit_core.cli.ingest import report_faults
-from groundkit_core.cli.output import json_lines, note, say
+from groundkit_core.cli.output import json_lines, note, say, say_rest
 from groundkit_core.cli.progress_display import ProgressDisplay
 from groundkit_core.phrasing import counted
 
@@ -27,8 +27,10 @@ def verify(collection: Path | None, repair: bool, as_json: bool) -> int:
     if as_json:
         json_lines([result])
         return int(bool(result.problems))
-    for line in [f"Repaired: {problem}" for problem in result.repaired][:_LISTED] + list(result.problems[:_LISTED]):
-        say(line)
+    for lines in ([f"Repaired: {problem}" for problem in result.repaired], result.problems):
+        for line in lines[:_LISTED]:
+            say(line)
+        say_rest(len(lines), _LISTED, "--json lists them")
     if result.pending:
         say(f"{counted(result.pending, 'document')} wait for `groundkit ingest`, which pays only for missing vectors.")
     if result.problems:
@@ -46,9 +48,10 @@ def verify(collection: Path | None, repair: bool, as_json: bool) -> int:
 @click.option("--keep-days", type=click.FloatRange(0, 36500), default=0, help="Keep what was current this recently.")
 @options.as_json
 def gc(collection: Path | None, keep_days: float, as_json: bool) -> int:
-    """Free the cached results that no document needs, and merge small files. It is safe beside a running ingest.
+    """Free the cached results that no document needs.
 
-    Content that comes back afterwards is parsed and paid for again.
+    It also merges small files, and is safe beside a running ingest. Content that comes back afterwards is parsed and
+    paid for again.
     """
     from groundkit_core.indexer import Indexer
 
@@ -68,7 +71,7 @@ def gc(collection: Path | None, keep_days: float, as_json: bool) -> int:
 @options.collection
 @click.option("--undo", is_flag=True, help="Let the next ingest read these documents again.")
 def forget(names: tuple[str, ...], collection: Path | None, undo: bool) -> int:
-    """Erase every version of documents from the collection's files, caches and sinks, and keep them out.
+    """Erase documents, and keep them out. Every version goes from the collection's files, caches and sinks.
 
     DOCUMENT is a path as `groundkit documents` shows it, or the file itself. Its parts and exact copies go with it.
     Files in a source are never touched.
@@ -83,10 +86,11 @@ def forget(names: tuple[str, ...], collection: Path | None, undo: bool) -> int:
         say("The next `groundkit ingest` reads them again.")
         return 0
     with ProgressDisplay() as display:
-        erasure = Indexer(collection, watcher=display).forget(named)
+        indexer = Indexer(collection, watcher=display)
+        erasure = indexer.forget(named)
     say(f"Erased {counted(len(erasure.documents), 'document')}:", bold=True)
     for name in erasure.documents:
         say(f"  {name}")
-    for tool in configured(Indexer(collection).settings):
+    for tool in configured(indexer.settings):
         note(f"{tool} keeps its copy of any item that was pushed, until the next `groundkit review push`.")
-    return report_faults(erasure.faults + erase_history(Indexer(collection)))
+    return report_faults(erasure.faults + erase_history(indexer))

@@ -5,19 +5,17 @@ import hashlib
 import itertools
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from groundkit_core import phrasing
 from groundkit_core.collection.folder import DEFAULT_COLLECTION, Folder
 from groundkit_core.parsing.confidence import Grade
-from groundkit_core.phrasing import counted
 from groundkit_core.service.inspector.overview import survey
 
 STATIC = Path(__file__).with_name("static")
-_UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
 _SHORTEST_MARKED, _MOST_MARKED = 4, 30
 
 
@@ -51,34 +49,6 @@ def _brief(count: int) -> str:
     return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1e3:.0f}k" if count >= 10_000 else f"{count:,}"
 
 
-def _percent(share: float | None) -> str:
-    """Never rounded to none or all."""
-    if share is None:
-        return "–"
-    if share in (0, 1):
-        return f"{share:.0%}"
-    return f"{min(max(share, 0.001), 0.999):.1%}".replace(".0%", "%")
-
-
-def _score(score: float | None) -> str:
-    return "–" if score is None else f"{score:.2f}"
-
-
-def _money(dollars: float) -> str:
-    return f"${dollars:,.2f}" if dollars >= 0.1 or not dollars else f"${max(dollars, 0.0001):.4f}"
-
-
-def _elapsed(seconds: float | None) -> str:
-    if seconds is None:
-        return "–"
-    length, unit = next((each for each in _UNITS if seconds >= each[0]), _UNITS[-1])
-    return f"{seconds / length:.1f} {unit}"
-
-
-def _moment(when: datetime | None) -> str:
-    return f"{when:%Y-%m-%d %H:%M} UTC" if when else "never"
-
-
 def _marked(text: str, query: str) -> Iterator[tuple[str, bool]]:
     """The text in pieces, each with whether it starts with a word of the query."""
     words = [word for word in re.findall(r"\w+", query) if len(word) >= _SHORTEST_MARKED or not word.islower()]
@@ -108,12 +78,12 @@ _templates.filters |= {
     "grade": Grade.of,
     "number": _number,
     "brief": _brief,
-    "counted": counted,
-    "percent": _percent,
-    "score": _score,
-    "money": _money,
-    "elapsed": _elapsed,
-    "moment": _moment,
+    "counted": phrasing.counted,
+    "dollars": phrasing.dollars,
+    "duration": phrasing.duration,
+    "moment": phrasing.moment,
+    "percent": phrasing.percent,
+    "score": phrasing.score,
     "marked": _marked,
     "blocks": _blocks,
 }

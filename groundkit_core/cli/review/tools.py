@@ -8,6 +8,7 @@ import click
 
 from groundkit_core.cli import options
 from groundkit_core.cli.output import note, say
+from groundkit_core.cli.review.deciding import apply
 from groundkit_core.errors import GroundkitError, SettingsError
 from groundkit_core.phrasing import counted
 
@@ -20,9 +21,10 @@ _tool = click.argument("tool", required=False)
 @options.collection
 @options.review_selection
 def push(tool: str | None, collection: Path | None, **chosen: Any) -> int:
-    """Send the queue to TOOL, `label-studio` or `argilla`, or to all that are configured.
+    """Send the queue to Label Studio or Argilla.
 
-    What has been decided elsewhere, or has left the collection, is withdrawn.
+    TOOL is `label-studio` or `argilla`; without it, all that are configured. What has been decided elsewhere, or has
+    left the collection, is withdrawn.
     """
     from groundkit_core.review import exchange
 
@@ -43,8 +45,7 @@ def push(tool: str | None, collection: Path | None, **chosen: Any) -> int:
 @_tool
 @options.collection
 def pull(tool: str | None, collection: Path | None) -> int:
-    """Bring decisions back from TOOL, or from all that are configured, and apply them."""
-    from groundkit_core.cli.review import apply
+    """Bring decisions back, and apply them. Without TOOL, from all that are configured."""
     from groundkit_core.review import exchange
 
     collection = options.collection_of_group(collection)
