@@ -11,6 +11,7 @@ from groundkit_core.retrieval import checks
 from groundkit_core.retrieval.batch_catalog import BatchCatalog
 from groundkit_core.retrieval.checks import Check
 from groundkit_dagster.collection import Collection, plain_failures
+from groundkit_dagster.holds import Holds
 from groundkit_dagster.metadata import table
 
 # Dagster is pinned, so a change to this preview feature cannot reach users unannounced.
@@ -19,7 +20,7 @@ warnings.filterwarnings("ignore", "Specifying a partitions_def on an AssetCheckS
 Checking = Callable[..., Check | None]
 
 OF_THE_WHOLE: Sequence[Checking] = (checks.freshness, checks.evaluation_floor)
-_BLOCKING = (checks.confidence, checks.text_coverage, checks.token_limit, checks.lockstep)
+_BLOCKING = ("confidence", "confidence_after_vision", "text_coverage", "token_limit", "lockstep")
 
 
 def build_checks(collection: Collection) -> list[dg.AssetChecksDefinition]:
@@ -29,9 +30,11 @@ def build_checks(collection: Collection) -> list[dg.AssetChecksDefinition]:
         rows = [{"source": a.source, "metric": a.metric, "alarm": a.message, "worst": a.examples} for a in alarms]
         return Check(not alarms, f"{len(alarms)} alarms are open.", {"alarms": len(alarms)}, rows, is_grave=False)
 
+    holds = Holds(collection)
+    of_chunks = (holds.confidence_after_vision, checks.text_coverage, checks.token_limit, checks.chunk_review)
     return [
-        _step(collection, "parsed_documents", (checks.confidence, checks.quarantine_rate)),
-        _step(collection, "enriched_chunks", (checks.text_coverage, checks.token_limit, checks.chunk_review)),
+        _step(collection, "parsed_documents", (holds.confidence, checks.quarantine_rate)),
+        _step(collection, "enriched_chunks", of_chunks),
         _step(collection, "search_index", (checks.lockstep, drift)),
         _step(collection, "search_index", OF_THE_WHOLE),
     ]
@@ -45,7 +48,7 @@ def _step(collection: Collection, asset: str, functions: Sequence[Checking]) -> 
             function.__name__,
             asset=collection.key(asset),
             description=function.__doc__,
-            blocking=function in _BLOCKING,
+            blocking=function.__name__ in _BLOCKING,
             partitions_def=collection.batches if is_of_a_batch else None,
         )
         for function in functions

@@ -76,8 +76,10 @@ def batches_of(runs: Sequence[dg.DagsterRun]) -> set[str]:
 
 
 def _failures(recent: list[dg.RunRecord]) -> list[dg.RunRecord]:
-    """Those since the last success, latest first. A run that someone cancelled counts as one."""
-    return list(itertools.takewhile(lambda record: not record.dagster_run.is_success, recent))
+    """Those since the last success, latest first. A cancelled run is one, and a run that met a budget is not."""
+    return list(
+        itertools.takewhile(lambda r: not (r.dagster_run.is_success or ALLOWANCE_TAG in r.dagster_run.tags), recent)
+    )
 
 
 def _age(record: dg.RunRecord) -> float:

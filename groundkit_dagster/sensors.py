@@ -9,10 +9,10 @@ import dagster as dg
 
 from groundkit_core.errors import PassingError
 from groundkit_core.fingerprint import fingerprint
-from groundkit_core.retrieval.checks import confidence
 from groundkit_dagster.adoption import adopt
 from groundkit_dagster.collection import Collection, plain_failures
 from groundkit_dagster.erasure import erase
+from groundkit_dagster.holds import Holds
 from groundkit_dagster.runs import Runs, batches_of
 
 FIRST = {"dagster/priority": "1"}
@@ -34,7 +34,8 @@ def folder_sensor(runs: Runs) -> dg.SensorResult | str:
     under_way = runs.under_way()  # Before the listing, or a run that ends meanwhile would be asked for again.
     pending, running = indexer.discover(glance=True), batches_of(under_way)
     idle = [key for key in pending.batches if key not in running]
-    due = (key for key in idle if runs.is_batch_due(key, pending.over_budget) and not _is_blocked(key, collection))
+    holds = Holds(collection)
+    due = (key for key in idle if runs.is_batch_due(key, pending.over_budget) and not holds.is_blocked(key))
     keys = list(itertools.islice(due, max(_MOST_UNDER_WAY - len(under_way), 0)))
     # No run keys: Dagster spends one even when its run fails.
     requests = [dg.RunRequest(job_name=collection.name("ingest_batch"), partition_key=key) for key in keys]
@@ -53,12 +54,6 @@ def folder_sensor(runs: Runs) -> dg.SensorResult | str:
     if idle or pending.reconciling:
         return "Work is waiting after runs that failed, were blocked or met a budget; see those runs."
     return "Nothing has changed."
-
-
-def _is_blocked(batch: str, collection: Collection) -> bool:
-    """Trying again cannot lift a block by the confidence check. Mending the files or the setting does."""
-    catalog = collection.catalog()
-    return catalog.settings.max_held_share < 1 and confidence(catalog, batch).is_grave
 
 
 def review_sensor(runs: Runs) -> dg.SensorResult | str:

@@ -32,7 +32,7 @@ def test_everything_loads_without_a_collection_or_settings(workdir):
     assert (len(defs.sensors), len(defs.schedules), sum(len(each.check_keys) for each in defs.asset_checks)) == (
         3,
         3,
-        9,
+        10,
     )
     with dg.instance_for_test() as instance:
         assert "No source" in Driver(instance).evaluate().skip_message
@@ -58,7 +58,7 @@ def test_each_asset_does_its_own_stage_and_a_hold_warns_without_failing(tick, do
     assert metadata(result, "search_index")["searchable"] == 3
     assert metadata(result, "embeddings")["dollars"] > 0
     assert checks(result) == {"confidence": ("WARN", ["garbled.txt"]), "quarantine_rate": ("WARN", ["bad.pdf"])}
-    assert len(result.get_asset_check_evaluations()) == 7
+    assert len(result.get_asset_check_evaluations()) == 8
     assert (tick(), tick.evaluate().skip_message) == ([], "Nothing has changed.")
 
 

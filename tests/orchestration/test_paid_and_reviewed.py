@@ -2,6 +2,8 @@
 
 import contextlib
 
+import pytest
+
 from groundkit_core.collection.manifest import utc_now
 from groundkit_core.review.tools import Server
 from groundkit_core.review.tools.protocol import Answer, Entry
@@ -10,7 +12,7 @@ from tests.fake_openai import error
 from tests.fake_vision import message
 from tests.indexer.served import found
 from tests.orchestration.driving import GARBLED, checks, jobs, metadata
-from tests.printing import chart, english, pdf
+from tests.printing import chart, english, pdf, scan
 from tests.writing import write
 
 
@@ -67,3 +69,21 @@ def test_a_vision_outage_fails_the_run_late_and_vision_counts_against_the_runs_b
     assert list(checks(result)) == ["chunk_review"]
     monkeypatch.setattr(runs, "_PAUSE_S", 0)
     assert (jobs(tick()), found("discs")) == ([("ingest_batch", True)], {"a.pdf"})
+
+
+@pytest.mark.model
+def test_held_pages_block_a_batch_only_after_vision_has_had_its_turn(tick, docs, api, monkeypatch):
+    monkeypatch.setattr(runs, "_FIRST_BACKOFF_S", 0)
+    for name, value in {"MAX_HELD_SHARE": 0.2, "VISION_MODEL": "blind"}.items():
+        monkeypatch.setenv(f"GROUNDKIT_{name}", str(value))
+    api.see = lambda seen: message({"legible": False, "blocks": []})
+    write(docs, {"a.pdf": pdf(english(1), {"scan": scan(english(2), blur=4)})})
+    (result,) = tick()
+    assert checks(result)["confidence"] == ("WARN", ["a.pdf"])
+    assert checks(result)["confidence_after_vision"] == ("ERROR", ["a.pdf"])
+    assert (result.success, len(api.seen), api.billed, tick()) == (False, 1, [], [])
+
+    monkeypatch.setenv("GROUNDKIT_VISION_MODEL", "seer")
+    paragraph = {"kind": "paragraph", "text": "The quartermaster signed for forty barrels of oil.", "rows": []}
+    api.see = lambda seen: message({"legible": True, "blocks": [paragraph]})
+    assert (jobs(tick()), found("quartermaster")) == ([("ingest_batch", True)], {"a.pdf"})
