@@ -81,6 +81,7 @@ def main() -> None:
     """Exit with 0 when finished, 1 when stopped and 2 for wrong usage."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(_COLLECT_AFTER)
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # To find them it reads every installed package's metadata.
     postponing.install()
     try:
         code = groundkit.main(prog_name="groundkit", standalone_mode=False)

@@ -46,6 +46,9 @@ def ingest(
     Only what has changed is parsed, and only new text is embedded. The collection remembers its sources and settings,
     so without SOURCE it syncs them all.
     """
+    from groundkit_core.collection.manifest import start_engine
+
+    start_engine()
     from groundkit_core.indexer import Indexer
 
     patterns = options.source_patterns(paths, include, exclude, name)

@@ -170,13 +170,22 @@ class Manifest:
                 held.resources.close()
 
 
+def start_engine() -> None:
+    """In the background, for the first transaction of a process that still has other things to import."""
+    threading.Thread(target=lambda: _IDLE.append(_engine()), name="groundkit-duckdb").start()
+
+
+def _engine() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(":memory:", config=_CONFIG | {"temp_directory": ""})
+
+
 @contextlib.contextmanager
 def _attached(file: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     """Starting an engine takes five times as long as opening the file in one that runs, so idle engines are kept."""
     try:
         connection = _IDLE.pop()
     except IndexError:
-        connection = duckdb.connect(":memory:", config=_CONFIG | {"temp_directory": ""})
+        connection = _engine()
     try:
         connection.execute(f"{_attach(file, 'manifest')}; USE manifest")
         yield connection
@@ -188,9 +197,9 @@ def _attached(file: Path) -> Iterator[duckdb.DuckDBPyConnection]:
 
 
 def _attach(file: Path, name: str) -> str:
-    """Small blocks keep a manifest of many small tables small, and each commit short."""
-    quoted = str(file).replace("'", "''")
-    return f"ATTACH '{quoted}' AS {name} (TYPE duckdb{'' if file.exists() else ', BLOCK_SIZE 16384'})"
+    """Small blocks suit many small tables. Small row groups keep a checkpoint short: it rewrites those changed."""
+    quoted, blocks = str(file).replace("'", "''"), "" if file.exists() else ", BLOCK_SIZE 16384"
+    return f"ATTACH '{quoted}' AS {name} (TYPE duckdb, ROW_GROUP_SIZE 8192{blocks})"
 
 
 @contextlib.contextmanager

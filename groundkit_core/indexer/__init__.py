@@ -6,7 +6,8 @@ parsed and chunked on every run. The two share `discover_files` and `DEFAULT_MAX
 orchestration.
 """
 
-from groundkit_core.indexer.indexer import Indexer, Pending
+from groundkit_core.indexer.indexer import Indexer
+from groundkit_core.indexer.pending import Pending
 from groundkit_core.indexer.summary import Summary
 
 __all__ = ["Indexer", "Pending", "Summary"]

@@ -31,6 +31,7 @@ def advance(run: Run, sources: list[str], stages: Stage, batch: str | None = Non
             Seeing(run, doubts).complete()
             rekey(run, batch)
     flow(run, _waiting(run, sources, batch), stages & ~Stage.VISION)
+    run.dismiss_workers()
     if spool_of(run.folder).path.exists():
         with run.manifest.transaction() as manifest:
             prune_spool(run.folder, manifest, run.settings)

@@ -17,7 +17,8 @@ from groundkit_core.progress import Progress
 
 _SHORTEST_ROUND_S, _LONGEST_ROUND_S = 0.25, 2.0
 """Each round writes files and opens the manifest, so rounds lengthen as a run does."""
-_PUBLISH_EVERY_S = 3.0
+_SOONEST_PUBLISHING_S, _LATEST_PUBLISHING_S = 3.0, 60.0
+"""Each compares all documents with what is served, so these lengthen too."""
 _MOST_INPUTS_WAITING = 10_000
 _STORED_AT_ONCE = 200
 _PATIENCE_ON_INTERRUPT_S = 1.0
@@ -106,7 +107,8 @@ class Flow:
             importlib.import_module("groundkit_core.sinks.lance")
 
     def _publish_meanwhile(self) -> None:
-        if Stage.PUBLISH not in self._stages or self._run.seconds - self._published_at < _PUBLISH_EVERY_S:
+        every = min(max(self._run.seconds / 8, _SOONEST_PUBLISHING_S), _LATEST_PUBLISHING_S)
+        if Stage.PUBLISH not in self._stages or self._run.seconds - self._published_at < every:
             return
         if self._publishing is None or self._publishing.done():
             if self._publishing:

@@ -2,34 +2,30 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from filelock import Timeout
-
-from groundkit_core.collection import amendments, batches, documents, publication, quarantine
+from groundkit_core.collection import amendments, documents, publication, quarantine
 from groundkit_core.collection.binding import require_model
 from groundkit_core.collection.folder import Folder
 from groundkit_core.collection.manifest import Manifest, utc_now
 from groundkit_core.embedding.model import Model
-from groundkit_core.errors import SettingsError, SetupError
-from groundkit_core.fingerprint import fingerprint
+from groundkit_core.errors import SettingsError
 from groundkit_core.gates.amendments import Decision
 from groundkit_core.indexer import publishing
 from groundkit_core.indexer.advancing import advance, advance_reviewed, count_skipped
 from groundkit_core.indexer.discovery import Discovery, TooMuchToReadError, is_as_listed
 from groundkit_core.indexer.keys import Keys
+from groundkit_core.indexer.pending import Pending, pending, unattended, working_on
 from groundkit_core.indexer.recording import record_listing, rekey
 from groundkit_core.indexer.run import Run
 from groundkit_core.indexer.sourcing import Sourcing
-from groundkit_core.indexer.spending import is_spent_for_today, require_prices
+from groundkit_core.indexer.spending import require_prices
 from groundkit_core.indexer.stages import Stage
 from groundkit_core.indexer.summary import Summary, summarize
 from groundkit_core.progress import Watcher, unwatched
 from groundkit_core.settings import Settings
-from groundkit_core.sinks.currency import index_is_current
 
 if TYPE_CHECKING:
     from groundkit_core.indexer.collecting import Collected
@@ -38,23 +34,6 @@ if TYPE_CHECKING:
     from groundkit_core.indexer.planning import Plan
     from groundkit_core.indexer.verifying import Verification
     from groundkit_core.retrieval.catalog import DocumentRecord
-
-_MOST_LOCKS = 64
-"""Each is an open file, and a shell's wildcard can name thousands of sources."""
-
-
-@dataclass(frozen=True, slots=True)
-class Pending:
-    """What the collection still needs after a look at its sources."""
-
-    batches: tuple[str, ...]
-    """Those with content that lacks a result."""
-    reconciling: bool
-    """Whether `discover` and `publish` have work: deletes, renames, copies, or files too large to glance at."""
-    urgent: bool
-    """Whether that should not wait for the batches, because it takes a document out or finds more batches."""
-    over_budget: bool
-    """Whether `day_budget` has stopped a run today, so that the batches cannot be finished before tomorrow."""
 
 
 class Indexer:
@@ -133,10 +112,10 @@ class Indexer:
         names = [*self.add_sources(paths), *sources]
         with self._run("sync") as (run, since):
             names = _select(run, names)
-            with _working_on(run, names):
+            with working_on(run, names):
                 self._discover(Discovery(run, confirm_deletes), names)
                 count_skipped(run, names)
-                with _published_even_if_stopped(run):
+                with publishing.even_if_stopped(run):
                     advance(run, names, Stage.ALL)
             return summarize(run, names, since)
 
@@ -166,22 +145,12 @@ class Indexer:
         """
         with self._run(None if glance else "discover") as (run, _):
             names = _select(run, sources)
-            if glance:  # What a sync is working on needs no other run.
-                names = [name for name in names if not self._folder.is_locked(_sync_lock(name))]
+            names = unattended(run, names) if glance else names
             try:
                 self._discover(Discovery(run, confirm_deletes, glance), names)
-                is_unread = False
             except TooMuchToReadError:
-                is_unread = True
-            with run.manifest.transaction() as manifest:
-                batches.assign(manifest)
-                is_urgent = is_unread or publication.is_due(manifest, withdrawals=True)
-                is_behind = bool(names) and not index_is_current(self._folder, manifest, run.settings.language)
-                doubted = amendments.open_doubts(manifest, run.settings, names)
-                waiting = batches.waiting(manifest, names, [str(document.parse_key) for document in doubted])
-                return Pending(
-                    tuple(waiting), is_urgent or is_behind, is_urgent, is_spent_for_today(manifest, run.settings)
-                )
+                return pending(run, names, is_unread=True)
+            return pending(run, names, is_unread=False)
 
     def members(self, batch: str) -> list["DocumentRecord"]:
         """Check the files of a batch against the disk, and return the documents that hold its content now."""
@@ -236,7 +205,7 @@ class Indexer:
         """Chunk, embed and publish what decisions have changed, without listing the sources."""
         with self._run("review") as (run, since):
             rekey(run)
-            with _published_even_if_stopped(run):
+            with publishing.even_if_stopped(run):
                 advance_reviewed(run, names := _select(run, []))
             return summarize(run, names, since)
 
@@ -329,30 +298,6 @@ def _select(run: Run, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names or run.settings.sources))
 
 
-def _sync_lock(source: str) -> str:
-    return f"sync-{fingerprint(source)}"
-
-
-def _working_on(run: Run, sources: list[str]) -> contextlib.ExitStack:
-    """Tells a watcher to leave these sources alone. It keeps no other sync out."""
-    held = contextlib.ExitStack()
-    for source in sources[:_MOST_LOCKS]:
-        with contextlib.suppress(Timeout):
-            held.enter_context(run.folder.lock(_sync_lock(source)).acquire(blocking=False))
-    return held
-
-
 def _require_sources(folder: Folder, settings: Settings) -> None:
     if not (folder.exists() or settings.sources):
         raise SettingsError("There is no source yet. Name a folder or a file, as in `groundkit ingest docs`.")
-
-
-@contextlib.contextmanager
-def _published_even_if_stopped(run: Run) -> Iterator[None]:
-    try:
-        yield
-    except SetupError:
-        with contextlib.suppress(SetupError, OSError):
-            publishing.publish(run)
-        raise
-    publishing.publish(run)

@@ -51,6 +51,18 @@ def publish(run: Run, maintain: bool = True, stop: threading.Event | None = None
     _publish(run, _Errand(maintain, stop=stop))
 
 
+@contextlib.contextmanager
+def even_if_stopped(run: Run) -> Iterator[None]:
+    """Publish after the block, so that what was finished before a `SetupError` is searchable too."""
+    try:
+        yield
+    except SetupError:
+        with contextlib.suppress(SetupError, OSError):
+            publish(run)
+        raise
+    publish(run)
+
+
 def rebuild(run: Run, take_over: bool = True) -> None:
     """Fill every sink anew from the stored chunks and vectors, and leave no earlier version of it behind.
 

@@ -66,6 +66,11 @@ class Run:
 
         return self._resources.enter_context(WorkerPool.of(self.settings))
 
+    def dismiss_workers(self) -> None:
+        """Free their memory. They start again if they are needed."""
+        if "pool" in vars(self):
+            vars(self).pop("pool").close()
+
     @cached_property
     def files(self) -> "ParquetFiles":
         from groundkit_core.collection.parquet import ParquetFiles

@@ -27,6 +27,8 @@ from groundkit_core.sinks.state import IndexState, index_folder, read_state, sta
 APPROXIMATE_FROM = 100_000
 """Chunks. Below this, comparing a query with every vector is quick enough."""
 PARTITIONS = 256
+_SAMPLES_A_PARTITION = 64
+"""Training holds them all in memory."""
 _RETRAIN_AT_GROWTH = 3
 _VECTOR_INDEX = "vectors_of_"
 """Its name ends in the number of chunks that it was trained on."""
@@ -164,7 +166,7 @@ def _index_for_size(table: Any) -> None:
     for column in ("id", "document", "body"):
         table.create_index(column, config=BTree())
     table.create_index("tags", config=LabelList())
-    config = IvfRq(distance_type="dot", num_partitions=PARTITIONS)
+    config = IvfRq(distance_type="dot", num_partitions=PARTITIONS, sample_rate=_SAMPLES_A_PARTITION)
     table.create_index("vector", config=config, name=f"{_VECTOR_INDEX}{rows}")
     for name in trained:
         table.drop_index(name)
