@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from groundkit_core.errors import GroundkitError
 
+NO_ROOM = "`chunk_tokens` leaves no room for text beside the context header; raise it."
 _MOST_CHARACTERS_A_TOKEN = 12
 """WordPiece counts any endless word as one unknown token, so length has to bound a chunk as well."""
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from groundkit_core.chunking.blocks import Block, gather
-from groundkit_core.chunking.budget import Budget, EmbeddingTooLong
+from groundkit_core.chunking.budget import NO_ROOM, Budget, EmbeddingTooLong
 from groundkit_core.chunking.chunk import Chunk, Region, enrich
 from groundkit_core.chunking.coverage import missing_text
 from groundkit_core.chunking.header import Headers
@@ -173,7 +173,7 @@ class _Writer:
         if piece.lead:
             return [[Piece(text, 0, piece.seam, "", piece.elements, piece.section)]]
         if len(text) == 1:
-            raise SettingsError("`chunk_tokens` leaves no room for text beside the context header; raise it.")
+            raise SettingsError(NO_ROOM)
         parts = (text[: len(text) // 2], piece.seam), (text[len(text) // 2 :], Seam.CHARACTER)
         return [[Piece(part, 0, seam, "", piece.elements, piece.section)] for part, seam in parts]
 

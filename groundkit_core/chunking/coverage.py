@@ -6,6 +6,7 @@ from operator import attrgetter
 from groundkit_core.chunking.chunk import Chunk
 from groundkit_core.parsing.document import FURNITURE, Element
 
+_NEAR = 4096
 _IGNORED = bytes(code for code in range(128) if chr(code).isspace()) + b"\\"
 
 
@@ -15,14 +16,20 @@ def missing_text(elements: Iterable[Element], chunks: Iterable[Chunk]) -> list[s
     missing, position = [], 0
     for text in _texts(elements):
         wanted = _squeeze(text)
-        found = written.find(wanted, position)
+        found = written.find(wanted, position, position + len(wanted) + _NEAR)
         if found < 0:
-            found = written.rfind(wanted)  # Captions and footnotes move.
+            found = _moved(wanted, written, position)
         if found < 0:
             missing.append(text)
         else:
             position = found + len(wanted)
     return missing
+
+
+def _moved(wanted: bytes, written: bytes, position: int) -> int:
+    """Captions and footnotes move, though seldom far. Searching the whole for each would take quadratic time."""
+    found = written.find(wanted, max(position - len(wanted) - _NEAR, 0))
+    return found if found >= 0 else written.rfind(wanted)
 
 
 def _texts(elements: Iterable[Element]) -> Iterator[str]:

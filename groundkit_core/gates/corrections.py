@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from groundkit_core.chunking.budget import Budget, EmbeddingTooLong
+from groundkit_core.chunking.budget import NO_ROOM, Budget, EmbeddingTooLong
 from groundkit_core.chunking.chunk import Chunk, enrich
 from groundkit_core.errors import SettingsError
 from groundkit_core.gates.amendments import Action, Decision, Kind
@@ -98,7 +98,7 @@ def _fitting(text: str, header: str, budget: Budget) -> Iterator[tuple[str, int]
         tokens = budget.validate(enrich(header, text))
     except EmbeddingTooLong:
         if len(text) == 1:
-            raise SettingsError("`chunk_tokens` leaves no room for text beside the context header; raise it.") from None
+            raise SettingsError(NO_ROOM) from None
         gaps = [match.start() for match in _BETWEEN.finditer(text) if 0 < match.start() < len(text)]
         gaps = gaps or [match.start() for match in re.finditer(r"\s", text)] or [len(text) // 2]
         at = min(gaps, key=lambda gap: abs(2 * gap - len(text)))

@@ -9,7 +9,7 @@ from itertools import islice
 from groundkit_core.parsing.confidence import UNSURE, doubts
 from groundkit_core.parsing.dates import iso_date
 from groundkit_core.parsing.document import FURNITURE, HEADINGS, Element, Label, Page, ParsedDocument, Tier
-from groundkit_core.parsing.legibility import text_score
+from groundkit_core.parsing.mojibake import character_score
 
 __all__ = ["clean_title", "complete", "declared_date", "first_line", "iso_date"]
 
@@ -92,7 +92,7 @@ def complete(document: ParsedDocument) -> ParsedDocument:
     if (stored := storable(text)) != text:
         elements = tuple(map(_storable_element, elements))
     elements = tuple(replace(e, score=_DECLARED) if e.label is Label.TABLE and e.score is None else e for e in elements)
-    pages = document.pages or (Page(None, Tier.STRUCTURE, parse_score=text_score(stored)),)
+    pages = document.pages or (Page(None, Tier.STRUCTURE, parse_score=character_score(stored)),)
     return replace(
         document,
         elements=elements,

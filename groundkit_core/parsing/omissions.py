@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from groundkit_core.phrasing import counted
+
 
 class Omissions:
     """Kinds are singular nouns that take a plain `s`, such as `hidden sheet`."""
@@ -25,4 +27,4 @@ class Omissions:
 
 def noted(count: int, kind: str, outcome: str = "left out") -> tuple[str, ...]:
     """A note such as `2 includes not followed`, or none if there is nothing to count."""
-    return (f"{count} {kind}{'s' * (count > 1)} {outcome}",) if count else ()
+    return (f"{counted(count, kind)} {outcome}",) if count else ()

@@ -6,8 +6,8 @@ import os
 import stat
 import time
 from dataclasses import dataclass
-from io import BufferedReader
 from pathlib import PurePosixPath
+from typing import BinaryIO
 
 from groundkit_core.errors import DocumentError, PassingError
 from groundkit_core.parsing import formats
@@ -52,7 +52,7 @@ def too_large(max_mb: int) -> DocumentError:
     return DocumentError(f"the file is larger than {max_mb} MB; split it, or raise `max_file_mb`")
 
 
-def open_regular(location: str) -> BufferedReader:
+def open_regular(location: str) -> BinaryIO:
     """A pipe or a device that has taken a file's place since it was listed is refused, not waited for."""
     unblocked = getattr(os, "O_NONBLOCK", 0)
     file = open(location, "rb", formats.HEAD_BYTES, opener=lambda path, flags: os.open(path, flags | unblocked))  # noqa: SIM115

@@ -106,6 +106,8 @@ def blaming_the_document(format: str) -> Iterator[None]:
         raise
     except ImportError as error:
         raise SetupError(f"The {format} parser cannot be loaded; reinstall groundkit. {error}") from None
+    except MemoryError:
+        raise DocumentError("parsing ran out of memory; split the file, or allow more memory and replay") from None
     except Exception as error:
         if isinstance(error, OSError) and error.errno in OF_THE_MACHINE:
             raise SetupError(f"A parser ran out of a resource: {error}. Mend that, then run again.") from None

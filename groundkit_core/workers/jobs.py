@@ -20,6 +20,7 @@ from groundkit_core.gates.doubts import doubts_of
 from groundkit_core.gates.findings import findings_of
 from groundkit_core.parsing.document import Grade, Page, ParsedDocument
 from groundkit_core.parsing.options import ParseOptions
+from groundkit_core.phrasing import counted
 from groundkit_core.sources.origin import Origin, parse_origin
 
 _Row = Mapping[str, object]
@@ -100,13 +101,13 @@ def _chunked(document: ParsedDocument, order: ChunkOrder) -> Result:
     admission = admit(document, order.hold_below, order.digest, order.amendments)
     chunking, verdict = chunk_document(admission.admitted, budget), admission.verdict
     chunks, rejected = corrected(chunking.chunks, order.amendments.decisions, budget)
-    lines = [
+    lines = (
         {"key": order.key, "ordinal": ordinal, "vector_key": vector_key(order.model, chunk.enriched)}
         | msgspec.to_builtins(chunk)
         for ordinal, chunk in enumerate(chunks)
-    ]
+    )
     left_out = rejected + admission.left_out
-    reasons = [verdict.reason, left_out and f"rejected in review: {left_out} passage{'s' * (left_out > 1)}"]
+    reasons = [verdict.reason, left_out and f"rejected in review: {counted(left_out, 'passage')}"]
     characters = characters_in(admission.whole.elements)
     row = {
         "model": order.model,

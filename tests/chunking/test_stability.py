@@ -45,3 +45,9 @@ def test_sketches_tell_a_revision_from_another_document():
     paragraphs = [prose(seed) for seed in range(40)]
     assert resemblance(sketch(paragraphs), sketch([*paragraphs[:-1], prose("new")])) > 0.85
     assert resemblance(sketch(paragraphs), sketch(prose(seed) for seed in range(40, 80))) < 0.1
+
+
+def test_a_sketch_does_not_depend_on_where_a_long_text_is_cut():
+    words = " ".join(prose(seed) for seed in range(3)).split()[:150]
+    padded = [word.ljust(40_000) for word in words]
+    assert sketch(padded) == sketch([" ".join(words)]) != sketch([" ".join(words[:100])])

@@ -88,7 +88,7 @@ def _tar_parts(data: bytes) -> Iterator[Part]:
 def _read_tarred(archive: tarfile.TarFile, entry: tarfile.TarInfo, limit: int) -> bytes:
     with damage_reported("its entry in the archive"):
         file = archive.extractfile(entry)
-        return file.read(limit) if file else b""
+        return file.read(min(limit, entry.size)) if file else b""
 
 
 def _compressed_part(data: bytes) -> Part:
@@ -96,15 +96,17 @@ def _compressed_part(data: bytes) -> Part:
     stream = {b"B": bz2.BZ2File, b"\xfd": lzma.LZMAFile}.get(data[:1], gzip.open)(BytesIO(data))
     stream.peek(1)
 
-    def read(limit: int) -> bytes:
+    def measure(limit: int) -> int:
         with damage_reported("the compressed file"):
-            content = BytesIO()
-            while content.tell() < limit and content.write(stream.read(2**20)):
-                pass
-            return content.getvalue()
+            return stream.seek(limit)
+
+    def read(limit: int) -> bytes:
+        size = measure(limit)
+        stream.seek(0)
+        return stream.read(size)
 
     name = _GZIP_NAME.match(data)
-    return Part(name[1].decode(errors="replace") if name else "content", read)
+    return Part(name[1].decode(errors="replace") if name else "content", read, measure=measure)
 
 
 def _mailbox_parts(data: bytes) -> Iterator[Part]:

@@ -1,14 +1,16 @@
 """A mail's own text, and its attachments as parts."""
 
+import functools
 import mimetypes
 import re
 from collections.abc import Iterator
 from email import policy
-from email.headerregistry import HeaderRegistry
+from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import EmailMessage, MIMEPart
 from email.parser import BytesParser
 from email.utils import parsedate_to_datetime
 from io import BytesIO
+from typing import Any
 
 from groundkit_core.errors import DocumentError
 from groundkit_core.parsing.containers.parts import Part, damage_reported
@@ -31,12 +33,23 @@ _ENVELOPES = frozenset({"multipart/encrypted", "application/pkcs7-mime", "applic
 _PAGE_RESOURCES = ("text/css", "font/", "application/font", "application/javascript", "text/javascript")
 
 
-def _policy() -> "policy.EmailPolicy[EmailMessage]":
+class _Headers(HeaderRegistry):
     """Addresses and dates are read as plain text, since the strict parsers reject or rewrite many real ones."""
-    headers = HeaderRegistry()
-    for name in _SHOWN_HEADERS:
-        del headers.registry[name.lower()]
-    return policy.default.clone(header_factory=headers, refold_source="none")
+
+    def __init__(self) -> None:
+        super().__init__()
+        for name in _SHOWN_HEADERS:
+            del self.registry[name.lower()]
+        self._parsed = functools.lru_cache(maxsize=256)(super().__call__)
+
+    def __call__(self, name: str, value: Any) -> BaseHeader:
+        """`email` parses a header again at each question about it, which would be most of a mail's time."""
+        return self._parsed(name, value)
+
+
+_POLICY = policy.default.clone(header_factory=_Headers(), refold_source="none")
+_KNOWN_TYPES = mimetypes.MimeTypes()
+"""Python's own list, which is the same on every machine."""
 
 
 def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
@@ -75,10 +88,10 @@ def _load(data: bytes, format: str) -> EmailMessage:
     if format == "msg":
         from groundkit_core.parsing.containers.outlook import as_mime
 
-        return as_mime(data, _policy())
+        return as_mime(data, _POLICY)
     if b"\0" in data[:4] or data.startswith(b"\xef\xbb\xbf"):  # Saved by a text editor, with a byte order mark.
         data = decode(data).encode()
-    mail = BytesParser(EmailMessage, policy=_policy()).parsebytes(data.lstrip())
+    mail = BytesParser(EmailMessage, policy=_POLICY).parsebytes(data.lstrip())
     if not mail.keys():
         raise DocumentError("is not a mail, since it has no headers; save it again, or give it its real extension")
     return mail
@@ -158,7 +171,7 @@ def _file_name(leaf: MIMEPart) -> str:
     if leaf.get_content_type() == "message/rfc822":
         name = name or next((_header(inner, "Subject") for inner in _enclosed(leaf)), "") or "message"
         return name if name.lower().endswith(".eml") else f"{name}.eml"
-    return name or f"attachment{mimetypes.MimeTypes().guess_extension(leaf.get_content_type()) or ''}"
+    return name or f"attachment{_KNOWN_TYPES.guess_extension(leaf.get_content_type()) or ''}"
 
 
 def _is_decoration(leaf: MIMEPart, shown: set[str]) -> bool:

@@ -74,11 +74,13 @@ class _Expansion:
                 yield from self.expanded(self.extract(part, prefix + name), depth)
 
     def extract(self, part: Part, path: str) -> Member:
+        limit = self.bytes_left + part.size + 1
         try:
-            data = part.read(self.bytes_left + part.size + 1)
+            is_endless = part.measure is not None and part.measure(limit) == limit
+            data = b"" if is_endless else part.read(limit)
         except DocumentError as error:
             return Member(path, b"", None, str(error), error.lacks)
-        self.bytes_left -= len(data) - part.size
+        self.bytes_left -= (limit if is_endless else len(data)) - part.size
         self.admit(0, 0)
         heartbeat.beat()
         return Member(path, data, resolve_format(path, BytesIO(data)))

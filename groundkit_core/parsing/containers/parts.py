@@ -16,6 +16,8 @@ class Part:
     """Gives the content, and may stop after that many bytes. Raises `DocumentError` if it cannot be had."""
     size: int = 0
     """As the container declares it, if it does."""
+    measure: Callable[[int], int] | None = None
+    """Where it does not: finds the size without keeping the content, and may stop after that many bytes."""
 
     @classmethod
     def of(cls, name: str, data: bytes) -> "Part":

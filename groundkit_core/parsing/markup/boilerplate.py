@@ -164,6 +164,5 @@ def _outermost(root: Node, matches: Callable[[Node], bool]) -> list[Node]:
 
 
 def _remove_all(nodes: list[Node], sizes: dict[Node, _Size]) -> int:
-    for node in nodes:
-        remove(node)
+    remove(nodes)
     return sum(sizes[node].characters for node in nodes)

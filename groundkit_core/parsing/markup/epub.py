@@ -33,8 +33,7 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     notes = [f"{len(paths) - len(chapters)} chapters are missing from the book"] * (len(chapters) < len(paths))
     elements: list[Element] = []
     for chapter in map(html_tree, chapters):
-        for node in chapter.xpath(f"//nav | {_PAGE_NUMBERS}"):
-            remove(node)
+        remove(chapter.xpath(f"//nav | {_PAGE_NUMBERS}"))
         found, left_out = read_page(chapter, options, on_site=False)
         elements += found
         notes += left_out

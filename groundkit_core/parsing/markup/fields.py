@@ -58,11 +58,11 @@ def _lines(value: Value, path: str, depth: int) -> Iterator[str]:
         if not value:
             yield from _lines("", path, depth)
         for key, inner in value:
-            inner_path = ".".join(filter(None, (path, key)))[-_LONGEST_PATH:]
-            apart = [""] * (isinstance(inner, Fields) and depth == 1 and _is_nested(inner))
-            yield from apart
-            yield from _lines(inner, inner_path, depth + 1)
-            yield from apart
+            inner_path = (f"{path}.{key}" if path and key else path or key)[-_LONGEST_PATH:]
+            if depth == 1 and isinstance(inner, Fields) and _is_nested(inner):
+                yield from ("", *_lines(inner, inner_path, depth + 1), "")
+            else:
+                yield from _lines(inner, inner_path, depth + 1)
     elif isinstance(value, str):
         yield f"{path}: {value}".strip() if path else value.strip()
     elif all(isinstance(item, str) and len(item) <= _LONGEST_LISTED for item in value):

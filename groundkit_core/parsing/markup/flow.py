@@ -27,6 +27,7 @@ _INVISIBLE = re.compile("[\u00ad\u034f\u200b\u2060\ufeff]")
 """Hints for line breaking, which would split words for a search."""
 _BREAK = "\0"
 """Stands for <br> while white space is collapsed. No tree holds this character."""
+_PARAGRAPH_BREAK = re.compile(f"{_BREAK}(?: ?{_BREAK})+")
 
 
 def read_flow(root: Node) -> list[Element]:
@@ -109,12 +110,14 @@ class _Flow:
         """End the block. Two breaks in a row end one too, since that is how many pages write paragraphs."""
         text = " ".join(_INVISIBLE.sub("", "".join(self.pieces)).split())
         self.pieces.clear()
-        for paragraph in re.split(f"{_BREAK}(?: ?{_BREAK})+", text) if text else ():
+        for paragraph in _PARAGRAPH_BREAK.split(text) if text else ():
             lines = filter(None, map(str.strip, paragraph.split(_BREAK)))
-            self.add(replace(self.role, text=(" " if self.role.label in HEADINGS else "\n").join(lines)))
-        self.elements.extend(
-            Element(Label.PICTURE, text) for alt in self.alternatives if (text := " ".join(alt.split()))
-        )
+            role = self.role
+            self.add(
+                Element(role.label, (" " if role.label in HEADINGS else "\n").join(lines), role.level, role.marker)
+            )
+        for alternative in filter(str.strip, self.alternatives):
+            self.elements.append(Element(Label.PICTURE, " ".join(alternative.split())))
         self.alternatives.clear()
 
     def add(self, element: Element) -> None:
@@ -139,7 +142,7 @@ def _preformatted(node: Node) -> str:
 
 
 def _number(node: Node, attribute: str, default: int) -> int:
-    digits = re.match(r"\s*(\d{1,6})", node.get(attribute, ""))
+    digits = (value := node.get(attribute)) and re.match(r"\s*(\d{1,6})", value)
     return int(digits[1]) if digits else default
 
 

@@ -1,6 +1,7 @@
 """HTML and XML as trees. No entity is expanded, and nothing outside the document is read."""
 
 import re
+from collections.abc import Iterable
 from html.entities import html5
 from typing import TypeAlias
 
@@ -44,7 +45,7 @@ def xml_tree(text: str) -> Node:
     except etree.XMLSyntaxError as error:
         _check_complete(parser)
         raise DocumentError(f"is not well-formed XML ({error.msg}); mend it or export it again") from error
-    for node in root.iter(etree.Element):
+    for node in root.iter(etree.Element) if "xmlns" in text else ():
         node.tag = local_name(node.tag)
     return _within_depth(root)
 
@@ -59,16 +60,21 @@ def node_text(node: "Node | None") -> str:
     return "" if node is None else " ".join("".join(node.itertext()).split())
 
 
-def remove(node: Node) -> None:
-    """Take a node out, and leave the text that follows it."""
-    parent, previous = node.getparent(), node.getprevious()
-    if parent is None:
-        return
-    if node.tail and previous is not None:
-        previous.tail = (previous.tail or "") + node.tail
-    elif node.tail:
-        parent.text = (parent.text or "") + node.tail
-    parent.remove(node)
+def remove(nodes: Iterable[Node]) -> None:
+    """Take nodes out, and leave the text that follows each. It is joined once, however many stand in a row."""
+    doomed = set(nodes)
+    for parent in {parent for node in doomed if (parent := node.getparent()) is not None}:
+        texts: dict[Node, list[str]] = {parent: [parent.text or ""]}
+        holder = parent
+        for child in list(parent):
+            if child not in doomed:
+                holder = child
+            texts.setdefault(holder, []).append(child.tail or "")
+            if child in doomed:
+                parent.remove(child)
+        parent.text = "".join(texts.pop(parent))
+        for child, tails in texts.items():
+            child.tail = "".join(tails)
 
 
 def xml_safe(text: str) -> str:

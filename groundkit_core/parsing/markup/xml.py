@@ -1,6 +1,7 @@
 """XML of no particular kind: prose such as DocBook, DITA or TEI, or else data."""
 
 from itertools import groupby
+from operator import attrgetter
 
 from groundkit_core.parsing.decoding import decode
 from groundkit_core.parsing.document import Element, ParsedDocument
@@ -52,7 +53,7 @@ def _is_prose(root: Node) -> bool:
     paragraphs = list(root.iter("p", "para", "simpara", "paragraph"))
     if paragraphs and root.tag in ("article", "book", "chapter", "section", "topic", "concept", "task", "TEI"):
         return True
-    return 2 * sum(len(node_text(node)) for node in paragraphs) > len(node_text(root))
+    return bool(paragraphs) and 2 * sum(len(node_text(node)) for node in paragraphs) > len(node_text(root))
 
 
 def _has_own_text(node: Node) -> bool:
@@ -61,11 +62,13 @@ def _has_own_text(node: Node) -> bool:
 
 def _value(node: Node) -> Value:
     """Attributes and children become fields, and children that share a name become records of a list."""
+    if not (len(node) or node.attrib):
+        return (node.text or "").strip()
     fields = Fields((local_name(name), value) for name, value in node.items() if not name.startswith(_SCHEMA_HINT))
     if _has_own_text(node) or not len(node):
         text = node_text(node) if len(node) else (node.text or "").strip()
         return Fields([("", text)] * bool(text) + fields) if fields else text
-    for name, run in groupby(node, lambda child: str(child.tag)):
+    for name, run in groupby(node, attrgetter("tag")):
         values = list(map(_value, run))
         fields.append((name, values if len(values) > 1 else values[0]))
     return fields

@@ -1,22 +1,25 @@
 """CSV and its relatives, as people and spreadsheets save them."""
 
+import contextlib
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from io import StringIO
+from itertools import chain, islice
+from operator import itemgetter
 
 from groundkit_core.parsing.decoding import decode
 from groundkit_core.parsing.document import ParsedDocument
 from groundkit_core.parsing.metadata import declared_date
-from groundkit_core.parsing.office.grid import MOST_CHARACTERS, Allowance, Grid, arrange
+from groundkit_core.parsing.office.grid import MOST_CELLS, MOST_CHARACTERS, Allowance, Grid, arrange
 from groundkit_core.parsing.options import ParseOptions
 
 _DELIMITERS = "\t;|,"
 """In order of preference: the comma is the likeliest to be part of a value."""
 _DECLARATION = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d+")
+_LINE = re.compile(r".*\n|.+")
 _SAMPLED_LINES = 200
 _LONGEST_RECORD = 100
 """Lines. In a file with broken quoting, a quote that stays open longer is taken to have been left open."""
@@ -31,8 +34,10 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     csv.field_size_limit(MOST_CHARACTERS)
     text = decode(data)
     declared = _DECLARATION.match(text)
-    lines = StringIO(text[declared.end() :] if declared else text).readlines()
-    delimiter = declared[1] if declared else _delimiter(lines[:_SAMPLED_LINES])
+    text = text[declared.end() :] if declared else text
+    delimiter = declared[1] if declared else _delimiter(list(islice(_lines(text), _SAMPLED_LINES)))
+    _refuse_excess(text, delimiter)
+    lines = list(_lines(text))
     try:
         grid, score = _grid(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
@@ -40,6 +45,18 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
         score *= _MENDED
     elements = [replace(element, score=round(score, 2)) if element.cells else element for element in arrange(grid)]
     return ParsedDocument(format, tuple(elements), date=declared_date(elements))
+
+
+def _lines(text: str) -> Iterator[str]:
+    return map(itemgetter(0), _LINE.finditer(text))
+
+
+def _refuse_excess(text: str, delimiter: str) -> None:
+    """Before any cell is kept, since the most that are allowed take gigabytes."""
+    if text.count(delimiter) + text.count("\n") >= MOST_CELLS:
+        values = chain.from_iterable(csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True))
+        with contextlib.suppress(csv.Error):
+            Allowance().spend(sum(1 for _ in islice(filter(str.strip, values), MOST_CELLS + 1)), 0)
 
 
 def _grid(records: Iterator[list[str]]) -> tuple[Grid, float]:

@@ -1,14 +1,19 @@
 """Finding and running LibreOffice, which converts the legacy formats. Importing this module is cheap."""
 
 import contextlib
+import ctypes
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from groundkit_core.errors import DocumentError
 
+_PR_SET_PDEATHSIG = 1
 TIME_LIMIT = 100
 """Seconds. An ordinary file takes two or three."""
 
@@ -91,7 +96,11 @@ def _properties(values: dict[str, str]) -> str:
 def _run(arguments: list[str], folder: Path) -> None:
     environment = os.environ | {"TMPDIR": str(folder), "TZ": "UTC", "MAX_CONCURRENCY": "1"}
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(arguments, stdin=quiet, stdout=quiet, stderr=quiet, env=environment) as process:
+    # If this process is killed outright, the launcher gets a signal that it passes on.
+    tie = partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGTERM) if sys.platform == "linux" else None
+    with subprocess.Popen(
+        arguments, stdin=quiet, stdout=quiet, stderr=quiet, env=environment, preexec_fn=tie
+    ) as process:
         try:
             process.wait(TIME_LIMIT)
         except subprocess.TimeoutExpired:
@@ -104,7 +113,7 @@ def _run(arguments: list[str], folder: Path) -> None:
 
 
 def _kill_tree(pid: int) -> None:
-    """The command is only a launcher. It is left in our process group, so that it dies with a killed worker."""
+    """The command is only a launcher, so its descendants have to go too."""
     import psutil
 
     with contextlib.suppress(psutil.NoSuchProcess):

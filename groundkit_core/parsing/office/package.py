@@ -29,7 +29,6 @@ OOXML = "http://schemas.openxmlformats.org"
 RELATIONSHIP = f"{OOXML}/officeDocument/2006/relationships"
 _TYPES, _LINKS = f"{{{OOXML}/package/2006/content-types}}", f"{{{OOXML}/package/2006/relationships}}"
 _STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
-_PROLOGUE_BYTES = 4096
 
 
 class Link(NamedTuple):
@@ -70,22 +69,33 @@ class Package:
 
     def tree(self, name: str) -> Node:
         """The part's root, with the namespaces of Strict Open XML changed to the usual ones."""
-        content = self.read(name)
-        _refuse_entities(content[:_PROLOGUE_BYTES])
-        content = _STRICT_NAMESPACE.sub(OOXML.encode() + rb"/\1/2006/", content)
+        content = _STRICT_NAMESPACE.sub(OOXML.encode() + rb"/\1/2006/", self.read(name))
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-        return etree.fromstring(content, parser)
+        _refuse_entities(root := etree.fromstring(content, parser))
+        return root
 
     def stream(self, name: str, *tags: str) -> Iterator[Node]:
         """The elements with these local names, each freed when the next is asked for."""
         with self._zip.open(self._admit(name, MOST_XML)) as part:
-            _refuse_entities(part.read(_PROLOGUE_BYTES))
-            part.seek(0)
-            for _, node in etree.iterparse(part, tag=[f"{{*}}{tag}" for tag in tags], resolve_entities=False):
+            nodes = etree.iterparse(part, tag=[f"{{*}}{tag}" for tag in tags], resolve_entities=False)
+            for number, (_, node) in enumerate(nodes):
+                if not number:
+                    _refuse_entities(node)
                 yield node
                 node.clear()
                 if (parent := node.getparent()) is not None:
                     del parent[: parent.index(node)]
+
+    def size(self, name: str) -> int:
+        return self._members[name.lower()].file_size
+
+    def blocks(self, name: str) -> Iterator[bytes]:
+        """A look ahead at a part's bytes, which does not count as reading it."""
+        member = self._admit(name, MOST_XML)
+        self._unpacked -= member.file_size
+        with self._zip.open(member) as part:
+            while block := part.read(MEGABYTE):
+                yield block
 
     def links(self, name: str) -> dict[str, Link]:
         """A part's relationships by id, or the file's for the empty name. Those that lead outside are left out."""
@@ -126,8 +136,9 @@ class Package:
         raise DocumentError(f"{excess}; split it into smaller files")
 
 
-def _refuse_entities(prologue: bytes) -> None:
-    if b"<!ENTITY" in prologue:
+def _refuse_entities(node: Node) -> None:
+    """Whatever it is told, libxml2 expands them in an attribute that is read."""
+    if (declarations := node.getroottree().docinfo.internalDTD) is not None and declarations.entities():
         raise DocumentError("declares XML entities, which office programs never write; open it and save it again")
 
 

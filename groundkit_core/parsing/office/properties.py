@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from groundkit_core.parsing.document import FURNITURE, HEADINGS, Element, Label, Page, ParsedDocument, Tier
-from groundkit_core.parsing.legibility import text_score
 from groundkit_core.parsing.metadata import clean_title, declared_date, iso_date
+from groundkit_core.parsing.mojibake import character_score
 from groundkit_core.parsing.office.package import Package
 from groundkit_core.parsing.omissions import Omissions
 
@@ -90,6 +90,6 @@ def _pages(elements: Sequence[Element], size: tuple[float, float] | None) -> tup
             texts[element.page] += _texts(element)
     width, height = size or (None, None)
     return tuple(
-        Page(number, Tier.STRUCTURE, text_score("\n".join(lines)), width=width, height=height)
+        Page(number, Tier.STRUCTURE, character_score("\n".join(lines)), width=width, height=height)
         for number, lines in texts.items()
     )

@@ -5,17 +5,19 @@ Docling's backend holds every cell as two objects, which is several times slower
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
+from itertools import chain
 
 from groundkit_core.parsing.document import Element, Label, ParsedDocument
 from groundkit_core.parsing.office import drawings
 from groundkit_core.parsing.office.date_formats import EPOCH_1900, EPOCH_1904
 from groundkit_core.parsing.office.encryption import unlock
-from groundkit_core.parsing.office.grid import Allowance, Grid, Row, sheet_elements
+from groundkit_core.parsing.office.grid import MOST_CELLS, Allowance, Grid, Row, sheet_elements
 from groundkit_core.parsing.office.number_formats import BUILT_IN_CODES, Formatter, formatter, general
 from groundkit_core.parsing.office.package import (
     RELATIONSHIP,
+    Link,
     Node,
     Package,
     choose_alternatives,
@@ -30,6 +32,7 @@ from groundkit_core.parsing.options import ParseOptions
 _COLUMNS = 16384
 _DIGITS = "0123456789"
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_VALUE_END = re.compile(rb"</(?<=[^>]</)(?:v>|t></is>)")
 _PRINT_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|[A-Za-z])')
 
 
@@ -68,6 +71,7 @@ class _Workbook:
 
     def elements(self) -> Iterator[Element]:
         links = self.package.links(self.name)
+        self.refuse_excess(links)
         for page, sheet in enumerate(self.root.iterfind("{*}sheets/{*}sheet"), 1):
             if sheet.get("state", "visible") != "visible" and self.omissions.hides("sheet"):
                 continue
@@ -79,6 +83,21 @@ class _Workbook:
             grid, furniture = self.read_sheet(part)
             extras = [*self.drawn(part), *self.comments(part, grid), *furniture]
             yield from sheet_elements(_unescaped(sheet.get("name", "")), page, grid.shown(self.omissions), extras)
+
+    def refuse_excess(self, links: Mapping[str, Link]) -> None:
+        """Counts the ends of values without parsing, since the most cells that are allowed take gigabytes.
+
+        The few that it misses between two blocks are counted when the sheets are read.
+        """
+        ids = (
+            sheet.get(f"{{{RELATIONSHIP}}}id", "")
+            for sheet in self.root.iterfind("{*}sheets/{*}sheet")
+            if self.omissions.include_hidden or sheet.get("state", "visible") == "visible"
+        )
+        parts, allowance = {links[id].target for id in ids if id in links}, Allowance()
+        if sum(map(self.package.size, parts)) > MOST_CELLS * len("<c><v>1</v></c>"):
+            for block in chain.from_iterable(map(self.package.blocks, parts)):
+                allowance.spend(len(_VALUE_END.findall(block)), 0)
 
     def read_sheet(self, part: str) -> tuple[Grid, list[Element]]:
         grid, furniture = Grid(), []

@@ -120,7 +120,7 @@ def test_a_mail_attached_in_outlook_becomes_the_same_member_each_time():
     properties = {0x0037: "Inner", 0x1009: compress(rb"{\rtf1 Only rich text.}")}
     inner = storage(f"{folder}/__substg1.0_3701000D", 24, properties, attached)
     root = storage("", 32, {0x0037: "Outer", 0x1000: "Body."}, storage(folder, 8, {}, inner))
-    first, second = (members(outlook._mail(root, 32, mail_reader._policy()).as_bytes()) for _ in range(2))
+    first, second = (members(outlook._mail(root, 32, mail_reader._POLICY).as_bytes()) for _ in range(2))
     assert first == second
     assert first["Inner.eml!/a.txt"].data == b"words"
     assert "Only rich text." in texts(read(first["Inner.eml"].data, "eml"))

@@ -117,3 +117,8 @@ def test_a_book_is_read_in_the_order_of_its_spine():
 def test_a_book_with_drm_is_refused():
     with pytest.raises(DocumentError, match="DRM"):
         read(book(encryption=b'<encryption><CipherReference URI="text/b.xhtml"/></encryption>'), "epub")
+
+
+def test_text_between_many_hidden_parts_keeps_its_order():
+    page = "<p><i hidden>x</i>a <i hidden>x</i>b <b>c </b><i hidden>x</i>d <i hidden>x</i><i hidden>x</i>e</p>"
+    assert texts(read(page, "html")) == ["a b c d e"]
