@@ -180,6 +180,7 @@ def main() -> None:
         "hybrid_ms": milliseconds(searcher, timed, Filters()),
         "with_a_label_ms": milliseconds(searcher, warming[: count // 4], Filters(labels=["a"])),
         "with_a_path_ms": milliseconds(searcher, warming[: count // 4], Filters(paths=["a/"])),
+        "with_a_path_to_most_ms": milliseconds(searcher, warming[: count // 10], Filters(paths=["*.pdf"])),
         "recall_at_10": recall(folder, searcher, np.stack([vector for _, vector in timed])),
         "load_average": round(os.getloadavg()[0], 1),
     }

@@ -1,7 +1,7 @@
 """The evaluations that a collection has had, and how a new one differs from the last."""
 
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import msgspec
@@ -32,7 +32,7 @@ class Previous(Scores):
 
 def record(manifest: Manifest, scores: Scores, found: Mapping[Question, bool]) -> Previous | None:
     """Store an evaluation and return the one before it. The order of the questions does not matter."""
-    keys = {question: fingerprint(*astuple(question)) for question in found}
+    keys = {question: question.key for question in found}
     series = fingerprint(sorted(keys.values()), scores.k)
     result = msgspec.to_builtins(scores) | {"found": [keys[question] for question in found if found[question]]}
     with manifest.transaction() as transaction:

@@ -1,13 +1,12 @@
 """The third review gate: missed questions go to the queue, and decisions on them shape later evaluations."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass
 
 import msgspec
 
 from groundkit_core.collection.manifest import AMONG, Manifest
 from groundkit_core.evaluation.questions import Question
-from groundkit_core.fingerprint import fingerprint
 from groundkit_core.gates.amendments import Action, Decision
 
 HITS_KEPT = 5
@@ -29,7 +28,7 @@ def as_reviewed(manifest: Manifest, questions: Sequence[Question]) -> list[tuple
     for question in questions:
         decision = decisions.get(_id(question))
         if decision and decision.action is Action.CORRECT:
-            pairs.append((question, replace(question, source=None, quote=decision.text, pages=())))
+            pairs.append((question, question.answered_by(decision.text)))
         elif not (decision and decision.action is Action.REJECT):
             pairs.append((question, question))
     return pairs
@@ -47,4 +46,4 @@ def note_misses(manifest: Manifest, asked: Collection[Question], missed: Mapping
 
 
 def _id(question: Question) -> str:
-    return fingerprint(*astuple(question))[:10]
+    return question.key[:10]

@@ -1,12 +1,13 @@
 """A file of questions: JSON Lines, each with the evidence that answers it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import msgspec
 
 from groundkit_core.errors import SettingsError
+from groundkit_core.fingerprint import fingerprint
 from groundkit_core.parsing.decoding import decode
 
 
@@ -17,6 +18,14 @@ class Question:
     """The document's path within its source, or the end of that path."""
     quote: str | None = None
     pages: tuple[int, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return fingerprint(*astuple(self))
+
+    def answered_by(self, quote: str) -> "Question":
+        """With a reviewer's quote for its evidence, which may be in any document."""
+        return Question(self.question, quote=quote)
 
 
 def read_questions(file: Path) -> list[Question]:

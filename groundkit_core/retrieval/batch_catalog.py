@@ -2,12 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -15,18 +12,13 @@ from groundkit_core.chunking.chunk import Chunk
 from groundkit_core.chunking.coverage import missing_text
 from groundkit_core.collection import amendments, batches, documents
 from groundkit_core.collection.documents import Document, in_batch
-from groundkit_core.collection.folder import Folder
-from groundkit_core.collection.manifest import AMONG, Manifest
+from groundkit_core.collection.manifest import AMONG
 from groundkit_core.errors import SetupError
 from groundkit_core.gates.admission import admit
 from groundkit_core.gates.amendments import Action, Amendments, Kind
 from groundkit_core.gates.quality import Verdict, judge
 from groundkit_core.parsing.document import Page, ParsedDocument
-
-if TYPE_CHECKING:
-    from groundkit_core.collection.parquet import ParquetFiles
-
-Row = dict[str, Any]
+from groundkit_core.retrieval.reading import CollectionReader, Row
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +28,9 @@ class _Pages:
     pages: tuple[Page, ...]
 
 
-class BatchCatalog:
+class BatchCatalog(CollectionReader):
     def __init__(self, collection: str | Path | None = None) -> None:
-        self._folder = Folder(collection)
-        self._folder.require()
-        self._manifest = Manifest(self._folder)
+        super().__init__(collection)
         self.settings = self._folder.settings({})
 
     def require(self, batch: str) -> None:
@@ -155,12 +145,3 @@ class BatchCatalog:
                 amended = amendments.load(manifest, listed)
             stored = dict(self._files.read(files).iter_rows()) if files else {}
         return ((d, stored[d.parse_key], amended[d.amendments]) for d in listed if d.parse_key in stored)
-
-    def _reading(self) -> AbstractContextManager[None]:
-        return self._folder.running(self._folder.new_run_id())
-
-    @cached_property
-    def _files(self) -> "ParquetFiles":
-        from groundkit_core.collection.parquet import ParquetFiles
-
-        return ParquetFiles(self._folder)

@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import pyarrow.compute as pc
+
 from groundkit_core.retrieval.keyword_query import KeywordQuery
+from groundkit_core.retrieval.scope import Scope
 from groundkit_core.sinks.lance import PARTITIONS, one_of
 
 if TYPE_CHECKING:
@@ -13,6 +16,8 @@ NAMED_DOCUMENTS = 3
 """The documents whose paths match a query best are also searched by themselves, or the rest would crowd them out."""
 _PROBES = PARTITIONS // 2
 """A question's neighbours are scattered, and quantized vectors are quick to scan. A filtered search scans them all."""
+_OVERSHOOT = 8
+"""A broad filter is first tried on this many times the results wanted. If enough pass, no other chunk is matched."""
 _COLUMNS = ["text", "document", "ordinal", "pages"]
 
 
@@ -29,12 +34,12 @@ class Candidate(NamedTuple):
 
 
 class Candidates:
-    """The `depth` best chunks of each index, among those that meet the condition `allowed`."""
+    """The `depth` best chunks of each index, within the scope."""
 
     def __init__(
-        self, table: Any, allowed: str | None, query: KeywordQuery | None, vector: "Vectors | None", depth: int
+        self, table: Any, scope: Scope, query: KeywordQuery | None, vector: "Vectors | None", depth: int
     ) -> None:
-        self._table, self._allowed, self._depth = table, allowed, depth
+        self._table, self._scope, self._depth = table, scope, depth
         self._names = self._named(query) if query else {}
         self._favoured = list(self._names)[:NAMED_DOCUMENTS]
         self._anywhere = self._matches(query) if query else {}
@@ -56,13 +61,27 @@ class Candidates:
 
     def _nearest(self, vector: "Vectors") -> list[int]:
         search = self._table.search(vector, vector_column_name="vector").distance_type("dot")
-        return self._top(search.nprobes(PARTITIONS if self._allowed else _PROBES), ["_distance"])["_rowid"]
+        return self._top(search.nprobes(PARTITIONS if self._scope.condition else _PROBES), ["_distance"])["_rowid"]
 
     def _top(self, search: Any, columns: list[str], among: str | None = None) -> dict[str, list[Any]]:
-        if condition := " AND ".join(filter(None, (among, self._allowed))):
-            search = search.where(condition, prefilter=True)
-        found: dict[str, list[Any]] = search.select(columns).with_row_id(True).limit(self._depth).to_arrow().to_pydict()
+        search = search.select(columns).with_row_id(True)
+        best = self._filtered_afterwards(search) if self._scope.is_broad and not among else None
+        if best is None:
+            if condition := " AND ".join(filter(None, (among, self._scope.condition))):
+                search = search.where(condition, prefilter=True)
+            best = search.limit(self._depth).to_arrow()
+        found: dict[str, list[Any]] = best.to_pydict()
         return found
+
+    def _filtered_afterwards(self, search: Any) -> Any:
+        """None if so few pass that others, further down, would count."""
+        found = search.limit(most := _OVERSHOOT * self._depth).to_arrow()
+        if not (rows := found["_rowid"].to_pylist()):
+            return found
+        passing = self._table.search().where(f"_rowid IN ({', '.join(map(str, rows))}) AND {self._scope.condition}")
+        passed = passing.select(["ordinal"]).with_row_id(True).limit(most).to_arrow()
+        best = found.filter(pc.is_in(found["_rowid"], passed["_rowid"]))
+        return best[: self._depth] if len(best) >= self._depth or len(found) < most else None
 
     def _read(self, rows: Iterable[int], vector: "Vectors | None") -> list[Candidate]:
         """Cosines come from the stored vectors, so the index's quantization never reaches a score."""

@@ -11,19 +11,18 @@ import msgspec
 from groundkit_core.collection import publication
 from groundkit_core.collection.binding import stored_binding
 from groundkit_core.collection.documents import in_batch
-from groundkit_core.collection.folder import FORMAT_VERSION, Folder, write_whole
-from groundkit_core.collection.manifest import AMONG, Manifest, Transaction
+from groundkit_core.collection.folder import FORMAT_VERSION, write_whole
+from groundkit_core.collection.manifest import AMONG, Transaction
 from groundkit_core.errors import SettingsError, SetupError
 from groundkit_core.parsing.document import ParsedDocument
 from groundkit_core.retrieval import near_duplicates
 from groundkit_core.retrieval.passage import COLUMNS, Passage, passage_of
+from groundkit_core.retrieval.reading import CollectionReader
 from groundkit_core.settings import absolute
 from groundkit_core.sinks.currency import index_is_current
 
 if TYPE_CHECKING:
     import polars as pl
-
-    from groundkit_core.collection.parquet import ParquetFiles
 
 STATUSES = ("indexed", "partial", "stale", "held", "quarantined", "unsupported", "empty", "pending")
 RECORDS = "SELECT * EXCLUDE (source, path), source AS source_name, path AS source FROM document_status"
@@ -66,13 +65,8 @@ class Status:
     last_run: dict[str, Any] | None
 
 
-class Catalog:
+class Catalog(CollectionReader):
     """Where a method takes `labels`, they limit it to the documents that carry one of them."""
-
-    def __init__(self, collection: str | Path | None = None) -> None:
-        self._folder = Folder(collection)
-        self._folder.require()
-        self._manifest = Manifest(self._folder)
 
     def documents(
         self,
@@ -201,7 +195,7 @@ class Catalog:
         """The served chunks as tables of bounded size. With `vectors`, each has a `vector` column."""
         from groundkit_core.collection import served
 
-        with self._folder.running(self._folder.new_run_id()):
+        with self._reading():
             with self._manifest.transaction() as manifest:
                 versions = sorted(publication.versions(manifest), key=lambda version: (version.source, version.path))
             for group in served.in_groups(versions):
@@ -210,12 +204,6 @@ class Catalog:
                 if vectors:
                     rows = served.with_vectors(rows, self._files, self._manifest)
                 yield rows.select(*COLUMNS, *["vector"] * vectors)
-
-    @property
-    def _files(self) -> "ParquetFiles":
-        from groundkit_core.collection.parquet import ParquetFiles
-
-        return ParquetFiles(self._folder)
 
 
 def label_parameters(labels: Sequence[str] | None) -> tuple[bool, list[str]]:

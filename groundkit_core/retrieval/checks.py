@@ -7,7 +7,8 @@ import msgspec
 
 from groundkit_core.collection.folder import Folder
 from groundkit_core.collection.manifest import Manifest, utc_now
-from groundkit_core.retrieval.batch_catalog import BatchCatalog, Row
+from groundkit_core.retrieval.batch_catalog import BatchCatalog
+from groundkit_core.retrieval.reading import Row
 
 _HOUR_S = 3600
 _DEPTH = 10

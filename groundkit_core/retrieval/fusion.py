@@ -27,6 +27,7 @@ _OPENING_CHUNKS = 5
 
 Ranking = list[tuple[int, float]]
 """Rows with their scores, best first."""
+_Scored = list[tuple[float, Candidate]]
 
 
 def rank(candidates: Sequence[Candidate], words: str | None, analyser: Analyser) -> Ranking:
@@ -40,9 +41,6 @@ def rank(candidates: Sequence[Candidate], words: str | None, analyser: Analyser)
     wordings = compare_wording(words, [each.text for _, each in found], analyser)
     scored = [(score + _bonus(each, wording), each) for (score, each), wording in zip(found, wordings, strict=True)]
     return [(each.row, score) for score, each in _spread(scored)]
-
-
-_Scored = list[tuple[float, Candidate]]
 
 
 def _bonus(candidate: Candidate, wording: Wording) -> float:

@@ -8,6 +8,7 @@ from groundkit_core.retrieval.filters import Filters
 from groundkit_core.retrieval.fusion import rank
 from groundkit_core.retrieval.keyword_query import keyword_query
 from groundkit_core.retrieval.passage import COLUMNS, Copy, Hit, Passage, hit_of, passage_of
+from groundkit_core.retrieval.scope import scope_of
 from groundkit_core.sinks.keywords import Analyser
 from groundkit_core.sinks.lance import one_of
 
@@ -24,13 +25,13 @@ Row = dict[str, Any]
 
 class Snapshot:
     def __init__(self, table: Any, filters: Filters, language: str) -> None:
-        self._table, self._allowed, self._analyser = table, filters.sql, Analyser(language)
+        self._table, self._filters, self._analyser = table, filters, Analyser(language)
 
     def search(self, words: str | None, vector: "Vectors | None", k: int, neighbours: int) -> list[Hit]:
         query = keyword_query(words, self._analyser) if words else None
-        depth = max(_CANDIDATES, k)
+        depth, scope = max(_CANDIDATES, k), scope_of(self._filters, self._table)
         while True:
-            candidates = Candidates(self._table, self._allowed, query, vector, depth)
+            candidates = Candidates(self._table, scope, query, vector, depth)
             if (
                 len({each.text for each in candidates.found}) >= k
                 or candidates.is_complete
@@ -49,7 +50,7 @@ class Snapshot:
         return self._hits([rows[0] | {"score": 1.0}], neighbours)[0] if rows else None
 
     def _where(self, condition: str, columns: list[str], limit: int) -> list[Row]:
-        condition = f"({condition}) AND {self._allowed}" if self._allowed else condition
+        condition = f"({condition}) AND {allowed}" if (allowed := self._filters.sql) else condition
         rows: list[Row] = self._table.search().where(condition).select(columns).limit(limit).to_list()
         return rows
 

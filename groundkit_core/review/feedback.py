@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Literal
@@ -14,6 +14,7 @@ from groundkit_core.collection.folder import Folder
 from groundkit_core.collection.manifest import Manifest
 from groundkit_core.evaluation.questions import Question
 from groundkit_core.gates.amendments import Action, Decision, Kind, words_of
+from groundkit_core.gates.findings import Cause
 from groundkit_core.review.markdown import as_elements, as_markdown
 
 _QUOTED = 200
@@ -33,8 +34,8 @@ def questions_from(decisions: Sequence[Decision]) -> list[Question]:
             continue
         if subject.kind is Kind.QUESTION:
             asked = msgspec.json.decode(subject.text, type=Question)
-            questions.append(replace(asked, source=None, quote=decision.text, pages=()) if decision.text else asked)
-        elif (decision.question or decision.action is Action.CORRECT or subject.cause == "held") and (
+            questions.append(asked.answered_by(decision.text) if decision.text else asked)
+        elif (decision.question or decision.action is Action.CORRECT or subject.cause == Cause.HELD) and (
             quote := _quote(decision)
         ):
             questions.append(Question(decision.question or quote, quote=quote))
@@ -88,7 +89,7 @@ def regressions(decisions: Sequence[Decision], collection: str | Path | None = N
         if decision.action is Action.REJECT:
             score = next((page.score for page in document.pages if page.number == subject.page), None)
             passes = score is not None and score >= settings.hold_below_in(subject.source_name)
-            change = -1.0 if passes and subject.cause == "held" and text == subject.text else 0.0
+            change = -1.0 if passes and subject.cause == Cause.HELD and text == subject.text else 0.0
             detail = "the gate alone would let it through" if passes else "the gate alone holds it"
         else:
             truth = truth_of(decision)

@@ -8,6 +8,8 @@ from groundkit_core.parsing.document import Element, Label, ParsedDocument
 from groundkit_core.parsing.metadata import complete
 from groundkit_core.parsing.render import to_markdown
 
+_UNMARKED = (Label.CAPTION, Label.FOOTNOTE, Label.PICTURE, Label.FORMULA)
+
 
 def as_markdown(elements: Sequence[Element]) -> str:
     """A heading's rank is its level in the whole document. Running headers and footers are not shown."""
@@ -35,6 +37,3 @@ def sound(elements: Sequence[Element]) -> tuple[Element, ...]:
 
 def _plain(element: Element) -> str:
     return " ".join(words_of(element).split())
-
-
-_UNMARKED = (Label.CAPTION, Label.FOOTNOTE, Label.PICTURE, Label.FORMULA)

@@ -4,26 +4,23 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
-from groundkit_core.collection.folder import Folder
-from groundkit_core.collection.manifest import AMONG, Manifest
+from groundkit_core.collection.manifest import AMONG
 from groundkit_core.errors import SettingsError
 from groundkit_core.evaluation.questions import Question
 from groundkit_core.gates.amendments import Decision, Kind, Subject
 from groundkit_core.gates.doubts import DRAWN_FORMATS
 from groundkit_core.gates.findings import Cause
+from groundkit_core.parsing.document import ParsedDocument
+from groundkit_core.retrieval.reading import CollectionReader, Row
 from groundkit_core.retrieval.search import Searcher
 from groundkit_core.review.case import Case, Item
 from groundkit_core.review.markdown import as_markdown
 from groundkit_core.sources.listing import matcher
 from groundkit_core.workers.picturing import View
-
-if TYPE_CHECKING:
-    from groundkit_core.collection.parquet import ParquetFiles
 
 _ITEM = "id, kind, cause, source AS source_name, path AS source, page, score, reason, value, action"
 _WAITING = """(
@@ -83,12 +80,7 @@ class Portion:
     """Changes when another set of items matches."""
 
 
-class ReviewQueue:
-    def __init__(self, collection: str | Path | None = None) -> None:
-        self._folder = Folder(collection)
-        self._folder.require()
-        self._manifest = Manifest(self._folder)
-
+class ReviewQueue(CollectionReader):
     def items(self, selection: Selection = EVERYTHING) -> list[Item]:
         """The most valuable that are waiting, up to `review_limit`."""
         return self.backlog(selection)[: self._folder.settings({}).review_limit]
@@ -151,28 +143,13 @@ class ReviewQueue:
         for item in items:
             if not (row := by_id.get(item.id)):
                 continue
-            subject = functools.partial(_subject, item, row)
             if item.kind is Kind.QUESTION:
-                yield self._question(item, subject(row["question"]), row["hits"])
+                yield self._question_case(item, row)
             elif item.kind is Kind.CHUNK:
                 chunk = chunks(row["chunk_key"], row["chunks_file"]).row(row["place"], named=True)
-                about = subject(chunk["text"], section=tuple(chunk["section"]), repeated=chunk["repeated"])
-                view = View(item.page) if item.page and row["format"] in DRAWN_FORMATS else None
-                yield Case(item, about, view=view, header=chunk["header"])
+                yield _chunk_case(item, row, chunk)
             else:
-                document = parsed(row["parse_key"], row["parsed_file"])
-                is_page, view = item.kind is Kind.PAGE, None
-                elements = (
-                    [e for e in document.elements if e.page == item.page]
-                    if is_page
-                    else [document.elements[row["place"]]]
-                )
-                if row["format"] in DRAWN_FORMATS:
-                    view = View(item.page)
-                elif not is_page and elements[0].image:
-                    view = View(image=elements[0].image)
-                page = next((page for page in document.pages if page.number == item.page), None)
-                yield Case(item, subject(as_markdown(elements)), tuple(elements), page, view)
+                yield _parsed_case(item, row, parsed(row["parse_key"], row["parsed_file"]))
 
     def decisions(self) -> list[Decided]:
         """Those that stand, earliest first."""
@@ -194,25 +171,38 @@ class ReviewQueue:
             )
         return [_decided(*row) for row in rows], total
 
-    def _question(self, item: Item, subject: Subject, ids: list[str]) -> Case:
-        hits = tuple(hit for id in ids if (hit := self._searcher.chunk(id)))
-        return Case(item, subject, question=msgspec.json.decode(subject.text, type=Question), hits=hits)
+    def _question_case(self, item: Item, row: Row) -> Case:
+        hits = tuple(hit for id in row["hits"] if (hit := self._searcher.chunk(id)))
+        question = msgspec.json.decode(row["question"], type=Question)
+        return Case(item, _subject(item, row, row["question"]), question=question, hits=hits)
 
     @functools.cached_property
     def _searcher(self) -> Searcher:
         return Searcher(self._folder.path)
-
-    @functools.cached_property
-    def _files(self) -> "ParquetFiles":
-        from groundkit_core.collection.parquet import ParquetFiles
-
-        return ParquetFiles(self._folder)
 
 
 def _decided(details: str, reviewer: str, when: datetime) -> Decided:
     return Decided(msgspec.json.decode(details, type=Decision), reviewer, when)
 
 
-def _subject(item: Item, row: dict[str, Any], text: str, **more: Any) -> Subject:
+def _chunk_case(item: Item, row: Row, chunk: Row) -> Case:
+    subject = _subject(item, row, chunk["text"], section=tuple(chunk["section"]), repeated=chunk["repeated"])
+    view = View(item.page) if item.page and row["format"] in DRAWN_FORMATS else None
+    return Case(item, subject, view=view, header=chunk["header"])
+
+
+def _parsed_case(item: Item, row: Row, document: ParsedDocument) -> Case:
+    """Of a page, a table or a figure."""
+    if item.kind is Kind.PAGE:
+        elements, image = [element for element in document.elements if element.page == item.page], None
+    else:
+        elements = [document.elements[row["place"]]]
+        image = elements[0].image
+    view = View(item.page) if row["format"] in DRAWN_FORMATS else View(image=image) if image else None
+    page = next((page for page in document.pages if page.number == item.page), None)
+    return Case(item, _subject(item, row, as_markdown(elements)), tuple(elements), page, view)
+
+
+def _subject(item: Item, row: Row, text: str, **more: Any) -> Subject:
     where = row["digest"], item.source_name, item.source
     return Subject(item.id, item.kind, row["mark"], *where, text, item.cause, item.score, item.page, **more)
