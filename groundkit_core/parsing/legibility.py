@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
-_UNREADABLE = re.compile(
-    r"[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\U000f0000-\U0010ffff]"  # Replaced, control and private-use.
-    r"|\(cid:\d+\)|GLYPH<[^>]{0,40}>"  # What other extractors leave for a glyph that has no character.
-)
+_UNREADABLE = re.compile(r"[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\U000f0000-\U0010ffff]")
+"""Replaced, control and private-use characters."""
+_PLACEHOLDERS = (re.compile(r"\(cid:\d+\)"), re.compile(r"GLYPH<[^>]{0,40}>"))
+"""What other extractors leave for a glyph that has no character."""
 _TRAIL = r"[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 _MOJIBAKE = re.compile(rf"[ÂÃÅÐÑØÙ×]{_TRAIL}|[à-ï]{_TRAIL}{{2}}|ð{_TRAIL}{{3}}")
 """UTF-8 that was read as Windows-1252: a lead byte, then as many trail bytes as it announces."""
@@ -35,13 +35,13 @@ def text_score(text: str) -> float | None:
     if len(text) > _SAMPLE:
         third, middle = _SAMPLE // 3, len(text) // 2
         text = text[:third] + text[middle : middle + third] + text[-third:]
-    visible = sum(map(len, text.split()))
-    if not visible:
+    if not text or text.isspace():
         return None
-    bad = sum(map(len, _UNREADABLE.findall(text)))
+    patterns = [_UNREADABLE, *_PLACEHOLDERS]  # Joined into one, they would take several times as long.
     if not text.isascii():
-        bad += sum(map(len, _MOJIBAKE.findall(text)))
-    return max(0.0, 1 - _DAMAGE * bad / visible)
+        patterns.append(_MOJIBAKE)
+    bad = sum(len(found) for pattern in patterns for found in pattern.findall(text))
+    return max(0.0, 1 - _DAMAGE * bad / sum(map(len, text.split()))) if bad else 1.0
 
 
 def spelling_score(text: str) -> float | None:

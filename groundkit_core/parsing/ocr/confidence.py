@@ -41,13 +41,15 @@ _TONE_OF_PRINT = 0.85
 """A picture is a smudged paragraph if that share of it is in bands, and it is about as light as the lines read."""
 
 
-def page_score(gray: Gray, em: float, lines: Sequence[Line], illegible: Sequence[Region], remains: Remains) -> float:
-    """For an upright page with text of `em` pixels, on which at least one line was read."""
-    regions = [line.region for line in lines]
+def page_score(
+    gray: Gray, em: float, lines: Sequence[Line], known: Sequence[Region], illegible: Sequence[Region], remains: Remains
+) -> float:
+    """For an upright page with text of `em` pixels, on which at least one line was read or is known."""
+    regions = [*known, *(line.region for line in lines)]
     length = sum(region.length for region in regions)
     errors = sum(_errors(line.reading) * line.region.length for line in lines) / length
     accuracy: float = 0.5 ** (errors / _HALVING_ERROR)
-    read = sum(_share_read(line) * line.region.length for line in lines)
+    read = length - sum((1 - _share_read(line)) * line.region.length for line in lines)
     given_up = sum(region.length for region in illegible if not remains.is_pictured(region))
     overlooked = _unread_length(gray, min(1.0, _EM / em), regions, remains)
     return accuracy * (read / (length + max(given_up, overlooked))) ** _UNREAD_POWER

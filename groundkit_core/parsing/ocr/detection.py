@@ -1,7 +1,7 @@
 """Finds the lines of text in an image, and cuts each out as a level strip."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -15,6 +15,8 @@ from groundkit_core.parsing.ocr.network import Floats, Gray, load
 
 STRIP_HEIGHT = 48
 """What every recognition model was trained on."""
+LINE_HEIGHT = 1.3
+"""The usual height of a region, in ems."""
 
 _LETTER_PIXELS = 7
 """The detector's time grows with the area, so a page is scaled until its small letters are this high."""
@@ -22,8 +24,13 @@ _LEAST_SIDE = 640
 _GREATEST_ZOOM = 2
 _STRIDE = 32
 """The detector takes sides that are multiples of this."""
-_TILE = 1536
-_TILE_OVERLAP = 96
+_TILE_WIDTH = 1536
+_TILE_PIXELS = 400_000
+"""The detector takes 250 bytes of memory for each."""
+_CONTEXT = 32
+"""Pixels that it is shown around those that it is asked about."""
+_BLANK = 8
+"""Grey levels between neighbouring pixels, up to which there is nothing to find."""
 
 # The detector marks a narrow core along each line. These are RapidOCR's figures for making a box of it.
 _CORE_LIKELIHOOD = 0.3
@@ -46,6 +53,8 @@ class Region:
     length: float
     height: float
     angle: float
+    known: bool = False
+    """A text layer gives this line, so it need not be read."""
 
     @property
     def is_long(self) -> bool:
@@ -97,35 +106,64 @@ def resized(gray: Gray, width: int, height: int) -> Gray:
     return cv2.resize(gray, (max(1, width), max(1, height)), interpolation=method)
 
 
-def find_lines(gray: Gray, letter_height: float | None) -> list[Region]:
-    """Every line, at an angle from -45 to 135 degrees: the detector cannot tell which way up it is."""
+def find_lines(gray: Gray, letter_height: float | None, known: Sequence[Region] = ()) -> list[Region]:
+    """Every line, at an angle from -45 to 135 degrees: the detector cannot tell which way up it is.
+
+    The `known` lines are among them, in place of what the detector would find there.
+    """
     height, width = gray.shape
     scale = max(_LEAST_SIDE / max(height, width), _LETTER_PIXELS / (letter_height or math.inf))
     scale = min(scale, _GREATEST_ZOOM)
-    likelihood = _likelihood(resized(gray, round(width * scale), round(height * scale)))
-    cores = cv2.findContours((likelihood > _CORE_LIKELIHOOD).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[
-        0
-    ]
-    return [region for core in cores if (region := _region(core, likelihood, scale))]
+    view = resized(gray, round(width * scale), round(height * scale))
+    skipped = covered(view.shape, known, scale)
+    likelihood = _likelihood(view, skipped)
+    cores, _ = cv2.findContours(
+        (likelihood > _CORE_LIKELIHOOD).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+    )
+    found = (_region(core, likelihood, scale) for core in cores)
+    return [*known, *(region for region in found if region and not _is_within(region, skipped, scale))]
 
 
-def _likelihood(gray: Gray) -> Floats:
-    """How likely each pixel is to lie on a line. A large image goes through in tiles, which bounds memory."""
-    height, width = gray.shape
-    padded = cv2.copyMakeBorder(gray, 0, -height % _STRIDE, 0, -width % _STRIDE, cv2.BORDER_REPLICATE)
-    likelihood = np.zeros(padded.shape, np.float32)
-    for rows, kept_rows in _tiles(padded.shape[0]):
-        for columns, kept_columns in _tiles(padded.shape[1]):
-            tile = load(DETECTION_MODEL)(padded[rows, columns])[0, 0]
-            likelihood[rows, columns][kept_rows, kept_columns] = tile[kept_rows, kept_columns]
-            heartbeat.beat()
-    return likelihood[:height, :width]
+def _is_within(region: Region, mask: Gray, scale: float) -> bool:
+    """Whether the mask is set all along the middle of a level line, but for the margins at its ends."""
+    reach = max(region.length - region.height, 0) / 2
+    left, right = (max(0, round((region.x + way) * scale)) for way in (-reach, reach))
+    middle = mask[round(region.y * scale) :, left : right + 1][:1]
+    return region.is_level and middle.size > 0 and bool(middle.all())
 
 
-def _tiles(length: int) -> Iterator[tuple[slice, slice]]:
-    """Each tile along one side, and the part of it that replaces what the tile before it saw at its edge."""
-    for start in range(0, max(1, length - 2 * _TILE_OVERLAP), _TILE - 2 * _TILE_OVERLAP):
-        yield slice(start, start + _TILE), slice(_TILE_OVERLAP if start else 0, None)
+def _likelihood(gray: Gray, skipped: Gray) -> Floats:
+    """How likely each pixel is to lie on a line. Only the marked part of each tile is looked at."""
+    marked = cv2.morphologyEx(gray, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > _BLANK
+    likelihood = np.zeros(gray.shape, np.float32)
+    for rows, columns in _tiles(marked & (skipped == 0)):
+        top, left = max(0, rows.start - _CONTEXT), max(0, columns.start - _CONTEXT)
+        shown = gray[top : rows.stop + _CONTEXT, left : columns.stop + _CONTEXT]
+        below, beside = (-side % _STRIDE for side in shown.shape)
+        seen = load(DETECTION_MODEL)(cv2.copyMakeBorder(shown, 0, below, 0, beside, cv2.BORDER_REPLICATE))[0, 0]
+        likelihood[rows, columns] = seen[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
+        heartbeat.beat()
+    return likelihood
+
+
+def _tiles(wanted: NDArray[np.bool_]) -> Iterator[tuple[slice, slice]]:
+    """Rows and columns that together take in all that is set in a mask. Tiles are wide, to keep lines whole."""
+    height = _TILE_PIXELS // min(wanted.shape[1], _TILE_WIDTH)
+    for rows in _stretches(wanted.sum(axis=1), height):
+        for columns in _stretches(wanted[rows].sum(axis=0), _TILE_WIDTH):
+            yield rows, columns
+
+
+def _stretches(marks: NDArray[np.int64], longest: int) -> Iterator[slice]:
+    """Along one side, given the marks at each place. Wide gaps are left out, and a cut goes where it parts least."""
+    places = np.flatnonzero(marks)
+    for run in np.split(places, np.flatnonzero(np.diff(places) > 3 * _CONTEXT) + 1) if len(places) else ():
+        start, stop = max(0, run[0] - _CONTEXT // 4), min(len(marks), run[-1] + _CONTEXT // 4)
+        while stop - start > longest:
+            cut = start + longest - marks[start + longest : start + longest // 2 : -1].argmin()
+            yield slice(start, cut)
+            start = cut
+        yield slice(start, stop)
 
 
 def _region(core: cv2.typing.MatLike, likelihood: Floats, scale: float) -> Region | None:

@@ -1,4 +1,4 @@
-"""RapidOCR's ONNX models, each loaded once a process: on one thread, silent, and with telemetry off."""
+"""RapidOCR's ONNX models, each loaded when first needed: on one thread, silent, and with telemetry off."""
 
 import functools
 import os
@@ -48,3 +48,8 @@ class Network:
 
 
 load = functools.cache(Network)
+
+
+def unload_models() -> None:
+    """Give back their memory, about 35 MB. Loading them again takes a tenth of a second."""
+    load.cache_clear()

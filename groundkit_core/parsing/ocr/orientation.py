@@ -1,5 +1,6 @@
 """Stands a page upright: turns it by quarters, and takes out the skew of a crooked scan."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -39,9 +40,10 @@ class Upright:
         return round(self.angle / 90) % 4 * 90
 
 
-def stand_upright(gray: Gray, letter_height: float | None, recognizer: Recognizer) -> Upright:
+def stand_upright(gray: Gray, letter_height: float | None, known: Sequence[Region], recognizer: Recognizer) -> Upright:
+    """The `known` lines are level. They have a say in which way is up, and are dropped if they are outvoted."""
     size = gray.shape[1], gray.shape[0]
-    regions = find_lines(gray, letter_height)
+    regions = find_lines(gray, letter_height, known)
     long = sorted((region for region in regions if region.is_long), key=lambda region: -region.length)
     angle = weighted_median([region.angle for region in long], [region.length for region in long]) if long else 0.0
     along = [region for region in long if abs(region.angle - angle) < 45]

@@ -8,6 +8,7 @@ from PIL import Image
 
 from groundkit_core.errors import DocumentError
 from groundkit_core.parsing.document import Box
+from groundkit_core.parsing.ocr.detection import LINE_HEIGHT, Region
 from groundkit_core.parsing.ocr.raster import MOST_WORKING_PIXELS
 from groundkit_core.parsing.ocr.transcript import Transcript, transcribe
 from groundkit_core.parsing.options import ParseOptions
@@ -15,6 +16,8 @@ from groundkit_core.parsing.pdf.sheet import Sheet, Span
 
 _RENDER_SCALE = 250 / 72
 """Pixels to the point. At 250 dpi, 10-point type is as high in the image as the recogniser wants it."""
+_LARGEST_KNOWN = 24.0
+"""Points. Larger text may be a watermark, with print beneath it."""
 
 
 def read_image(
@@ -28,8 +31,10 @@ def read_image(
     return _sheet(transcript, number, width, height), transcript.score
 
 
-def read_pdf_page(data: bytes, number: int, password: str | None, options: ParseOptions) -> tuple[Sheet, float | None]:
-    """Render a page, counted from 1, and read it as `read_image` does."""
+def read_pdf_page(
+    data: bytes, number: int, password: str | None, options: ParseOptions, layer: Sheet | None = None
+) -> tuple[Sheet, float | None]:
+    """Render a page, counted from 1, and read it as `read_image` does. What a sound `layer` has may be left out."""
     try:
         with pypdfium2.PdfDocument(data, password) as pdf:
             pdf.init_forms()
@@ -39,7 +44,25 @@ def read_pdf_page(data: bytes, number: int, password: str | None, options: Parse
             image = page.render(scale=scale, grayscale=True).to_pil().copy()
     except pypdfium2.PdfiumError as error:
         raise DocumentError(f"page {number} is damaged and cannot be drawn; export the PDF again ({error})") from error
-    return read_image(image, number, width, height, options)
+    known = _lines_of(layer, image.width / layer.width) if layer and not layer.turn else []
+    transcript = transcribe(image, options.ocr_language, known)
+    return _sheet(transcript, number, width, height), transcript.score
+
+
+def _lines_of(layer: Sheet, scale: float) -> list[Region]:
+    """Where the detector would find the layer's level text, in an image with `scale` pixels to a point."""
+    return [
+        Region(
+            (span.left + span.right) / 2 * scale,
+            (span.top + span.bottom) / 2 * scale,
+            (span.right - span.left + span.size / 2) * scale,
+            LINE_HEIGHT * span.size * scale,
+            angle=0,
+            known=True,
+        )
+        for span in layer.spans
+        if not span.angle and span.size <= _LARGEST_KNOWN and span.right > span.left
+    ]
 
 
 def _sheet(transcript: Transcript, number: int, width: float, height: float) -> Sheet:

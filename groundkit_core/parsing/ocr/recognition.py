@@ -21,11 +21,12 @@ _WIDEST = 64 * STRIP_HEIGHT
 
 # Time is proportional to a strip's width, and Latin prose reads as well when it is narrowed to 1.85 frames a
 # character. Under 1.65, doubled letters begin to merge.
-_PITCH = 1.85 * _FRAME
 _TIGHTEST_PITCH = 1.65 * _FRAME
-_GREATEST_SQUEEZE = 0.65
-_SHORTEST_PROSE = 20
-"""Characters that it takes to tell a line's pitch."""
+_STROKE_PITCH = 1.85 * 0.8 * _FRAME
+"""The middle of a line of prose crosses about ten strokes for every eight characters."""
+_GREATEST_SQUEEZE, _LEAST_SQUEEZE = 0.65, 0.92
+"""A slighter one does not make up for the lines that have to be read again."""
+_SHORTEST_PROSE = 6 * STRIP_HEIGHT
 _SURE = 0.97
 _NOT_PROSE = re.compile(r"\d\d|[\u0250-\u1fff\u2e80-\uffff]")
 """A digit lost from a number cannot be guessed as a letter of a word can, and other scripts need their full width."""
@@ -83,26 +84,23 @@ class Line:
 
 
 class Recognizer:
-    """Reads the lines of one page. Each line of plain prose shows how far the next can be narrowed."""
+    """Reads the lines of one page. A line of plain prose is taken as a sign that the next is one too."""
 
     def __init__(self, language: str) -> None:
         self._network = load(recognition_model(language))
         self._alphabet = ["", *self._network.alphabet, " "]
-        self._squeeze = 1.0
+        self._in_prose = False
 
     def read_next(self, strip: Gray) -> Reading:
         """As `read`, but faster on prose. What does not come out as clear prose is read again at full width."""
-        width = strip.shape[1]
-        reading = None
-        if self._squeeze < 1 and width * self._squeeze > _SHORTEST_PROSE * _PITCH:
-            narrow = resized(strip, round(width * self._squeeze), STRIP_HEIGHT)
+        if strip.shape[1] < _SHORTEST_PROSE:
+            return self.read(strip)
+        if self._in_prose and (narrow := _narrowed(strip)) is not None:
             reading = self.read(narrow)
-            if not _is_prose(reading) or narrow.shape[1] < _TIGHTEST_PITCH * len(reading.characters):
-                reading = None
-        reading = reading or self.read(strip)
-        if len(reading.characters) >= _SHORTEST_PROSE:
-            fitting = max(_PITCH * len(reading.characters) / width, _GREATEST_SQUEEZE)
-            self._squeeze = fitting if _is_prose(reading) else 1.0
+            if _is_prose(reading) and narrow.shape[1] >= _TIGHTEST_PITCH * len(reading.characters):
+                return reading
+        reading = self.read(strip)
+        self._in_prose = _is_prose(reading)
         return reading
 
     def read(self, strip: Gray) -> Reading:
@@ -138,6 +136,13 @@ class Recognizer:
         elif text in _DASHES and character.certainty < _SURE:
             text = "-"
         return Character(text, character.place, min(1.0, float(frames[:, indexes].sum(axis=1).max())))
+
+
+def _narrowed(strip: Gray) -> Gray | None:
+    middle = strip_ink(strip)[STRIP_HEIGHT // 2 - 2 : STRIP_HEIGHT // 2 + 6]
+    strokes = np.count_nonzero(middle[:, 1:] > middle[:, :-1]) / len(middle)
+    width = max(_STROKE_PITCH * strokes, _GREATEST_SQUEEZE * strip.shape[1])
+    return resized(strip, round(width), STRIP_HEIGHT) if width < _LEAST_SQUEEZE * strip.shape[1] else None
 
 
 def _skipped(frames: Floats, best: NDArray[np.intp], starts: NDArray[np.intp]) -> list[float]:

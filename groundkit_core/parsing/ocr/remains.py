@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from groundkit_core.parsing.document import Box
-from groundkit_core.parsing.ocr.detection import Region, covered
+from groundkit_core.parsing.ocr.detection import LINE_HEIGHT, Region, covered
 from groundkit_core.parsing.ocr.ink import marks, within
 from groundkit_core.parsing.ocr.network import Gray
 
@@ -19,7 +19,6 @@ _PICTURE_REACH = 0.3
 """Marks this close are parts of one picture. Lines of print are further apart."""
 _WORD_REACH = 0.8
 _PRINT_HEIGHTS = (0.4, 1.6)
-_LINE_HEIGHT = 1.3
 
 _FAINTEST_RULE = 35
 """Grey levels."""
@@ -110,7 +109,7 @@ def _strays(drawn: Gray, written: Gray, em: float) -> list[Region]:
         at_edge = left == 0 or left + width == drawn.shape[1]
         clipped = _share(written, (left - 2, top, left + width + 2, top + height)) > 0
         if _share(drawn, box) >= _INK_IN_PRINT and not at_edge and not clipped:
-            strays.append(Region(left + width / 2, top + height / 2, width + em / 2, max(height, _LINE_HEIGHT * em), 0))
+            strays.append(Region(left + width / 2, top + height / 2, width + em / 2, max(height, LINE_HEIGHT * em), 0))
     return sorted(strays, key=lambda region: -region.length)[:_MOST_STRAYS]
 
 

@@ -1,6 +1,6 @@
 """What one image says: it is stood upright, its lines are read, and the ink that is left over is accounted for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -10,7 +10,7 @@ from groundkit_core import heartbeat
 from groundkit_core.parsing.document import Box
 from groundkit_core.parsing.ocr import ink, remains
 from groundkit_core.parsing.ocr.confidence import page_score
-from groundkit_core.parsing.ocr.detection import Region
+from groundkit_core.parsing.ocr.detection import LINE_HEIGHT, Region
 from groundkit_core.parsing.ocr.network import Gray
 from groundkit_core.parsing.ocr.orientation import Upright, stand_upright
 from groundkit_core.parsing.ocr.raster import grey
@@ -45,39 +45,43 @@ class Transcript:
     score: float | None
 
 
-def transcribe(image: Image.Image, language: str) -> Transcript:
+def transcribe(image: Image.Image, language: str, known: Sequence[Region] = ()) -> Transcript:
+    """The `known` lines count as well read and get no spans, unless the image lies at an angle to them."""
     recognizer = Recognizer(language)
     gray = ink.dark_on_light(grey(image))
     inked = ink.ink_of(gray)
     letter = ink.letter_height(inked)
-    first = _attempt(gray, inked, letter, recognizer)
+    first = _attempt(gray, inked, letter, known, recognizer)
     ordinary = min(gray.shape) / _BODY_LETTERS
     if first.score is None or first.score >= _POOR or letter is None or letter > _TINY * ordinary:
         return first
     # Grain or broken strokes may have passed for tiny print. From further away they melt into letters.
-    second = _attempt(gray, inked, ordinary, recognizer)
+    second = _attempt(gray, inked, ordinary, known, recognizer)
     return second if (second.score or 0) > first.score else first
 
 
-def _attempt(gray: Gray, inked: Gray, letter: float | None, recognizer: Recognizer) -> Transcript:
-    upright = stand_upright(gray, letter, recognizer)
+def _attempt(
+    gray: Gray, inked: Gray, letter: float | None, known: Sequence[Region], recognizer: Recognizer
+) -> Transcript:
+    upright = stand_upright(gray, letter, known, recognizer)
     if upright.angle:
         inked = ink.ink_of(upright.gray)
-    found = list(_read(upright.regions, upright.gray, recognizer))
+    known = [region for region in upright.regions if region.known]
+    found = list(_read((region for region in upright.regions if not region.known), upright.gray, recognizer))
     lines = [line for line in found if _is_legible(line)]
-    if not lines:
+    if not lines and not known:
         blank = ink.is_blank(inked) and not any(region.is_long for region in upright.regions)
         return Transcript(upright, [], [], [], None if blank else 0.0)
     spans = [span for line in lines for span in spans_of(line)]
-    em = median(span.size for span, _ in spans)
-    left = remains.examine(upright.gray, inked, em, [line.region for line in lines])
+    em = median([*(span.size for span, _ in spans), *(region.height / LINE_HEIGHT for region in known)])
+    left = remains.examine(upright.gray, inked, em, [*known, *(line.region for line in lines)])
     for line in _read(left.strays, upright.gray, recognizer):
         if line.reading.certainty >= _SURE_STRAY and any(map(str.isalnum, line.reading.text)):
             lines.append(line)
             spans += spans_of(line)
     illegible = [line.region for line in found if not _is_legible(line)]
-    score = page_score(upright.gray, em, lines, illegible, left)
-    return Transcript(upright, styled(spans), left.rules, left.pictures, score)
+    score = page_score(upright.gray, em, lines, known, illegible, left)
+    return Transcript(upright, styled(spans) if spans else [], left.rules, left.pictures, score)
 
 
 def _is_legible(line: Line) -> bool:

@@ -39,7 +39,8 @@ class Doubts:
             self.dashed[span] = code
         if not text.isascii() and RIGHT_TO_LEFT.search(text):
             self.leftwards = True
-        self.numbers += [(span, word) for word in tall_numbers(run, span)]
+        for word in tall_numbers(run, span):
+            self.numbers.append((span, word))
 
     def settle(self, sheet: Sheet) -> None:
         """Mend the sheet's spans."""

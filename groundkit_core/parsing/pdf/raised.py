@@ -1,7 +1,7 @@
 """Raised digits after a number. Run together with it, `$45¹` would read as `$451` and `10³` as `103`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -23,18 +23,16 @@ def set_off(number: str, raised: str) -> str:
     return superscript(raised) if _TEN.search(number) and _EXPONENT.fullmatch(raised) else f" {raised}"
 
 
-def tall_numbers(run: Any, span: Span) -> Iterator[Any]:
+def tall_numbers(run: Any, span: Span) -> list[Any]:
     """The words of a liteparse run that may hide a raised digit, since they reach higher than the others."""
-    if span.angle or not _DIGITS.search(span.text):
-        return
     usual = (run.font_ascent or 0) + abs(run.font_descent or 0)
-    if not usual or run.height < usual + RISE * span.size:
-        return
+    if not usual or run.height < usual + RISE * span.size or span.angle or not _DIGITS.search(span.text):
+        return []
     words = run.words
     numbers = [word for word in words if _DIGITS.search(word.text)]
     tops = (word.y for word in words if word.text.isalpha())
     usual_top = min(tops, default=span.bottom - max(usual, span.size) / SMALL)
-    yield from (word for word in numbers if word.y < usual_top - RISE * span.size)
+    return [word for word in numbers if word.y < usual_top - RISE * span.size]
 
 
 def part_raised(span: Span, word: Any, glyphs: Sequence[Span]) -> None:

@@ -38,7 +38,7 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     if all(reading.flag is Flag.DAMAGED for reading in readings):
         raise DocumentError("the PDF is damaged: none of its pages can be read; save or download it again")
     if options.ocr:
-        readings = [_with_ocr(reading, data, file.password, options) for reading in readings]
+        readings = _with_ocr(readings, data, file.password, options)
     arrangement = lay_out([reading.sheet for reading in readings], bookmarks)
     elements = arrangement.elements
     pages = [_page(reading, layout) for reading, layout in zip(readings, arrangement.pages, strict=True)]
@@ -67,14 +67,20 @@ def _examined(file: PdfFile, sheet: Sheet) -> Reading:
     return Reading(sheet, finding.score, finding.flag)
 
 
-def _with_ocr(reading: Reading, data: bytes, password: str | None, options: ParseOptions) -> Reading:
-    if reading.flag in (None, Flag.DAMAGED):
-        return reading
-    from groundkit_core.parsing.ocr import read_pdf_page
+def _with_ocr(readings: list[Reading], data: bytes, password: str | None, options: ParseOptions) -> list[Reading]:
+    unsettled = [reading for reading in readings if reading.flag not in (None, Flag.DAMAGED)]
+    if not unsettled:
+        return readings
+    from groundkit_core.parsing.ocr import read_pdf_page, unload_models
 
-    seen, score = read_pdf_page(data, reading.sheet.number, password, options)
-    heartbeat.beat()
-    return better_reading(reading, seen, score)
+    better = {}
+    for reading in unsettled:
+        number, sound = reading.sheet.number, reading.sheet if reading.flag is Flag.UNREAD_PRINT else None
+        better[number] = better_reading(reading, *read_pdf_page(data, number, password, options, sound))
+        heartbeat.beat()
+    if 2 * len(unsettled) < len(readings):  # Scans come in runs, but the next digital file will hardly need OCR.
+        unload_models()
+    return [better.get(reading.sheet.number, reading) for reading in readings]
 
 
 def _page(reading: Reading, layout: PageLayout) -> Page:

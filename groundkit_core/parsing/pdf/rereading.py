@@ -4,15 +4,13 @@ from dataclasses import dataclass, replace
 
 from groundkit_core.parsing.document import Grade, Tier
 from groundkit_core.parsing.pdf.boxes import shared_area
-from groundkit_core.parsing.pdf.sheet import Sheet, Span
-from groundkit_core.parsing.pdf.triage import Flag, legibility
+from groundkit_core.parsing.pdf.sheet import Sheet, Span, characters
+from groundkit_core.parsing.pdf.triage import Flag, is_bare, legibility
 
 AGREEMENT = 0.7
 """The share of a text layer's words that OCR must also see for the layer to be sound, however odd it looks."""
 MOSTLY_UNREAD = 10
 """With this many times the layer's text, the page is a scan or is drawn, and OCR sees its drawings better."""
-LEAST_TEXT = 80
-"""Characters. A stamp or a page number has fewer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +43,8 @@ def better_reading(layer: Reading, seen: Sheet, ocr_score: float | None) -> Read
 
 def _spoils(layer: Sheet, seen: Sheet, ocr_score: float | None) -> bool:
     """Whether a poorly read picture would have the sound text beside it held."""
-    sound = _length(layer.spans)
-    return Grade.of(ocr_score) is Grade.POOR and sound >= LEAST_TEXT and _length(seen.spans) <= MOSTLY_UNREAD * sound
-
-
-def _length(spans: list[Span]) -> int:
-    return sum(len(span.text) for span in spans)
+    mostly_unread = characters(seen.spans) > MOSTLY_UNREAD * characters(layer.spans)
+    return Grade.of(ocr_score) is Grade.POOR and not is_bare(layer) and not mostly_unread
 
 
 def _supplemented(layer: Reading, seen: Sheet, ocr_score: float | None) -> Reading:
@@ -60,15 +54,18 @@ def _supplemented(layer: Reading, seen: Sheet, ocr_score: float | None) -> Readi
         span for span in seen.spans if not _is_covered(span, sheet.spans) and (span.text[1:] or span.text.isdigit())
     ]
     parse_score = legibility(sheet, spelling=False)
-    if not added or ocr_score is None:
+    poor = Grade.of(ocr_score) is Grade.POOR
+    if ocr_score is None or not (added or poor):
         return replace(layer, parse_score=parse_score)
-    new, old = _length(added), _length(sheet.spans)
+    new, old = characters(added), characters(sheet.spans)
     spans = [*(span for span in sheet.spans if not _is_covered(span, added)), *added]
     if new > MOSTLY_UNREAD * old:
         both = replace(seen, spans=spans)
     else:
         both = replace(sheet, spans=spans, rules=[*sheet.rules, *seen.rules])
-    return Reading(both, parse_score, layer.flag, Tier.OCR, (old + ocr_score * new) / (old + new))
+    # The worse a picture reads, the less text it gives, so a poor score is not weighted by that.
+    score = ocr_score if poor else (old + ocr_score * new) / (old + new)
+    return Reading(both, parse_score, layer.flag, Tier.OCR, score)
 
 
 def _is_covered(span: Span, known: list[Span]) -> bool:

@@ -1,5 +1,6 @@
 """A page as marks on paper: what the text layer and OCR both yield, and what layout and table finding read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from groundkit_core.parsing.document import Box
@@ -28,6 +29,10 @@ class Span:
     """From 1, if the file's tags say that this is part of a heading."""
     spaces: tuple[tuple[float, float], ...] = ()
     """Where each space starts and ends, measured from `left`. Known only for short runs of a text layer."""
+
+
+def characters(spans: Iterable[Span]) -> int:
+    return sum([len(span.text) for span in spans])
 
 
 @dataclass(slots=True)

@@ -7,7 +7,6 @@ costs a third as much again as the extraction itself.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from typing import Any
 
 from liteparse import LiteParse
@@ -19,8 +18,10 @@ from groundkit_core.parsing.pdf.file import PdfFile
 from groundkit_core.parsing.pdf.runs import resize_notes, span_of
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 
-BATCH_PAGES = 100
-"""Pages held in liteparse's memory at once. Each batch opens the file anew, so small ones are slow."""
+BATCH_PAGES = 20
+"""Pages held in liteparse's memory at once. Each can take half a megabyte."""
+MOST_BATCHES = 30
+"""Each opens the file anew, which takes the longer the more pages it has."""
 NO_PAGE_LIMIT = 2**31
 THICKEST_RULE = 3.0
 """Points. A filled rectangle is a rule up to this, and shading above it."""
@@ -29,21 +30,17 @@ _HEADING_TAG = re.compile(r"H(\d?)")
 _WHITE, _CLEAR = "ffffffff", "00000000"
 
 
-def read_sheets(data: bytes, password: str | None = None) -> Iterator[Sheet]:
+def sheets_of(file: PdfFile) -> Iterator[Sheet]:
     """The pages in order, each turned upright. A page too damaged to read is left out.
 
     Images are not among the sheets' pictures: `PdfFile.images` finds those.
     """
-    with closing(PdfFile(data, [password] if password else [])) as file:
-        yield from sheets_of(file)
-
-
-def sheets_of(file: PdfFile) -> Iterator[Sheet]:
-    """As `read_sheets`, for a file that is open."""
+    pages = max(BATCH_PAGES, file.page_count // MOST_BATCHES)
     try:
-        session = _extractor(file.password).open_batch_session_bytes(file.data, BATCH_PAGES)
+        session = _extractor(file.password).open_batch_session_bytes(file.data, pages)
         while batch := session.next_batch():
             sheets = [_sheet(page, file) for page in batch.result.pages]
+            del batch  # Or it would be held while the next is read.
             upright = _turned_upright(file, sheets)
             yield from (upright.get(sheet.number, sheet) for sheet in sheets)
     except RuntimeError as error:
@@ -123,18 +120,19 @@ def _tagged_headings(roots: Sequence[Any]) -> dict[int, int]:
 
 def _add_drawings(sheet: Sheet, graphics: Any) -> None:
     """liteparse lists the outline of shading among the lines. Nothing is drawn there, so it is no rule."""
-    outlines: set[tuple[str, bool, int]] = set()
+    edges: set[tuple[str, bool, float]] = set()
     for shape in graphics.shapes:
         bounds = shape.bbox
         left, top, width, height = bounds.x, bounds.y, bounds.width, bounds.height
+        right, bottom = left + width, top + height
         if shape.has_curve:
-            sheet.pictures.append((left, top, left + width, top + height))
+            sheet.pictures.append((left, top, right, bottom))
         elif width > THICKEST_RULE < height and shape.fill:
             color = shape.fill_color
-            edges = ((True, top), (True, top + height), (False, left), (False, left + width))
-            outlines.update([(color, flat, int(at * 4 + slack)) for flat, at in edges for slack in (-0.2, 0.2)])
+            edges.update(((color, True, top), (color, True, bottom), (color, False, left), (color, False, right)))
             if color not in (_WHITE, _CLEAR):
-                sheet.fills.append((left, top, left + width, top + height))
+                sheet.fills.append((left, top, right, bottom))
+    outlines = {(color, flat, int(at * 4 + slack)) for color, flat, at in edges for slack in (-0.2, 0.2)}
     for line in graphics.lines:
         x1, y1, x2, y2 = line.x1, line.y1, line.x2, line.y2
         flat = abs(x2 - x1) > abs(y2 - y1)

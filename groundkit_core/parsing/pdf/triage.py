@@ -6,7 +6,8 @@ from enum import StrEnum
 from groundkit_core.parsing.legibility import spelling_score, text_score
 from groundkit_core.parsing.pdf.boxes import area, gaps
 from groundkit_core.parsing.pdf.file import PdfFile
-from groundkit_core.parsing.pdf.sheet import Sheet
+from groundkit_core.parsing.pdf.layout.furniture import MARGIN
+from groundkit_core.parsing.pdf.sheet import Sheet, characters
 
 GARBLED = 0.6
 """A text layer that scores less is read again by OCR."""
@@ -19,6 +20,8 @@ MANY_CURVES = 150
 """From here on, the curves on a page may be letters drawn as outlines."""
 MUCH_PRINT, LITTLE_PRINT, UNREAD_SHARE = 400, 100, 0.2
 """Much print in pictures is worth OCR, little is not, and between them it goes by its ratio to the page's text."""
+LEAST_TEXT = 80
+"""Characters. A stamp or a title has fewer."""
 SPECKS = 0.002
 """The share of a blank scan that dust may cover."""
 VOID = 90.0
@@ -57,10 +60,16 @@ def _has_void(sheet: Sheet) -> bool:
 def legibility(sheet: Sheet, spelling: bool = True) -> float:
     """A private-use character that opens a span on its own is a bullet or a tick box, not garble."""
     text = " ".join([span.text for span in sheet.spans])
-    if not text.isascii() and sum(len(span.text) for span in sheet.spans) > 5 * len(sheet.spans):
+    if not text.isascii() and characters(sheet.spans) > 5 * len(sheet.spans):
         text = " ".join([span.text[1:] if span.text[1:2] in " " else span.text for span in sheet.spans])
     scores = (text_score(text), spelling_score(text) if spelling else None)
     return min((score for score in scores if score is not None), default=1.0)
+
+
+def is_bare(sheet: Sheet) -> bool:
+    """Whether there is no more text than a running header and footer, with a stamp or a title."""
+    body = (span for span in sheet.spans if MARGIN * sheet.height < span.top < (1 - MARGIN) * sheet.height)
+    return characters(body) < LEAST_TEXT and characters(sheet.spans) < MUCH_PRINT
 
 
 def examine(file: PdfFile, sheet: Sheet) -> Finding:
@@ -78,7 +87,8 @@ def examine(file: PdfFile, sheet: Sheet) -> Finding:
     ink = unread_ink(file, sheet)
     if not sheet.spans:
         return Finding(0.0, Flag.NO_TEXT) if ink.characters or ink.share > SPECKS else Finding(None)
-    read = sum(len(span.text) for span in sheet.spans)
-    if ink.characters >= min(MUCH_PRINT, max(UNREAD_SHARE * read, LITTLE_PRINT)):
-        return Finding(score * read / (read + ink.characters), Flag.UNREAD_PRINT)
-    return Finding(score * (1 - ink.characters / (max(read, MUCH_PRINT) + ink.characters)))
+    read = characters(sheet.spans)
+    unread = max(ink.characters, ink.blurred) if is_bare(sheet) else ink.characters
+    if unread >= min(MUCH_PRINT, max(UNREAD_SHARE * read, LITTLE_PRINT)):
+        return Finding(score * read / (read + unread), Flag.UNREAD_PRINT)
+    return Finding(score * (1 - unread / (max(read, MUCH_PRINT) + unread)))

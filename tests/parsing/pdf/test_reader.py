@@ -1,13 +1,15 @@
 import random
 
+import pypdfium2
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 from reportlab.lib.pdfencrypt import StandardEncryption
 
 from groundkit_core import heartbeat
 from groundkit_core.errors import DocumentError
 from groundkit_core.parsing import ocr
 from groundkit_core.parsing.document import Element, Label, Page, Tier
+from groundkit_core.parsing.ocr.recognition import Recognizer
 from groundkit_core.parsing.pdf import models
 from groundkit_core.parsing.pdf.triage import Flag
 from tests.parsing.pdf.printing import (
@@ -113,6 +115,50 @@ def test_sound_text_is_not_held_with_a_picture_that_reads_poorly(monkeypatch, tu
     assert (beside.flags, beside.score > 0.8) == ((Flag.ILLEGIBLE_PRINT,), True)
     assert "".join(element.text for element in document.elements if element.page == 1) == PROSE
     assert stamped.score < 0.5
+
+
+def test_ocr_reads_the_picture_and_not_the_text_beside_it(monkeypatch):
+    def draw(canvas):
+        scanned(lambda picture: write(picture, PROSE, y=150))(canvas)
+        write(canvas, OTHER_PROSE, y=190)
+
+    seen, real = [], Recognizer.read_next
+    monkeypatch.setattr(Recognizer, "read_next", lambda *arguments: seen.append(real(*arguments)) or seen[-1])
+    document = read(printed(draw), ocr=True)
+    assert " ".join(reading.text for reading in seen) == PROSE
+    assert " ".join(texts(document.elements)) == f"{PROSE} {OTHER_PROSE}"
+    assert document.pages[0].score > 0.8
+
+
+def under_header(image):
+    def draw(canvas):
+        paste(canvas, image)
+        write(canvas, "The Harbour Review, a quarterly journal of pilotage, dredging and the tides", y=30)
+        write(canvas, "Printed for the members of the board", y=770)
+
+    return printed(draw)
+
+
+def blurred(radius):
+    page = pypdfium2.PdfDocument(printed(lambda canvas: write(canvas, f"{PROSE} {OTHER_PROSE}", y=150, columns=60)))[0]
+    return page.render(scale=2, grayscale=True).to_pil().filter(ImageFilter.GaussianBlur(radius))
+
+
+@pytest.mark.parametrize(("radius", "ocr"), [(1.5, False), (6, False), (6, True)])
+def test_a_running_header_does_not_carry_blurred_print_past_the_gate(radius, ocr):
+    (page,) = read(under_header(blurred(radius)), ocr=ocr).pages
+    assert page.flags[0] == Flag.UNREAD_PRINT
+    assert page.score < 0.5
+
+
+def test_softly_focused_print_under_a_running_header_is_read():
+    assert "Dredging of the northern" in " ".join(texts(read(under_header(blurred(1.5)), ocr=True).elements))
+
+
+def test_a_picture_without_print_under_a_running_header_passes():
+    clouds = Image.frombytes("L", (60, 80), random.Random(1).randbytes(4800)).resize((600, 800))
+    (page,) = read(under_header(clouds)).pages
+    assert (page.flags, page.score > 0.8) == ((), True)
 
 
 def test_odd_text_that_ocr_confirms_is_kept_and_not_held():

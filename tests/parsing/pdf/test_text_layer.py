@@ -12,7 +12,7 @@ from groundkit_core.parsing.pdf.file import PdfFile
 from groundkit_core.parsing.pdf.glyphs import close_up, page_text, read_glyphs, spans_from_glyphs
 from groundkit_core.parsing.pdf.runs import resize_notes
 from groundkit_core.parsing.pdf.sheet import Span
-from groundkit_core.parsing.pdf.text_layer import read_sheets
+from groundkit_core.parsing.pdf.text_layer import sheets_of
 from tests.parsing.pdf.printing import HEIGHT, OTHER_PROSE, PROSE, paste, printed, prose, read, texts, write
 
 
@@ -69,7 +69,8 @@ def test_a_tagged_heading_is_one_however_it_is_set():
 
 def test_glyphs_give_the_same_lines_as_liteparse():
     data = printed(prose)
-    (sheet,), file = read_sheets(data), PdfFile(data)
+    file = PdfFile(data)
+    (sheet,) = sheets_of(file)
     with file.page(sheet) as page:
         spans = spans_from_glyphs(read_glyphs(page, sheet))
     assert [span.text for span in spans] == [span.text for span in sheet.spans]
@@ -78,7 +79,8 @@ def test_glyphs_give_the_same_lines_as_liteparse():
 
 def test_false_spaces_in_letter_spaced_words_are_closed():
     data = printed(lambda canvas: write(canvas, "HARBOUR DUES", charSpace=1))
-    (sheet,), file = read_sheets(data), PdfFile(data)
+    file = PdfFile(data)
+    (sheet,) = sheets_of(file)
     span = Span("HA RB OUR D UES", 0, 0, 1, 1, 1)
     with file.page(sheet) as page:
         close_up(page_text(page), [span])

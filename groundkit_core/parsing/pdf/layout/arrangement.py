@@ -26,13 +26,8 @@ class Arrangement:
     """One for each sheet, with its scores."""
 
 
-def arrange(sheets: Sequence[Sheet]) -> list[Element]:
-    """The elements, in reading order, of a document whose pages are `sheets`. Every span is in exactly one."""
-    return lay_out(sheets).elements
-
-
 def lay_out(sheets: Sequence[Sheet], bookmarks: Sequence[Bookmark] = ()) -> Arrangement:
-    """As `arrange`, with the help of the file's outline, and with what was learnt about each page."""
+    """The elements, in reading order, of a document whose pages are `sheets`. Every span is in exactly one."""
     pages = []
     for sheet, furniture, body in zip(sheets, find_furniture(sheets), body_styles(sheets), strict=True):
         pages.append(lay_out_page(sheet, furniture, body))

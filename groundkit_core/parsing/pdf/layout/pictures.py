@@ -38,7 +38,7 @@ def gather_pictures(sheet: Sheet, blocks: list[Block], tables: Sequence[Box], bo
             shape
             for shape in shapes[:MOST_SHAPES]
             if not (blocks and area(shape) > BACKGROUND * sheet.width * sheet.height)
-            and not any(_covers(shape, obstacle) for obstacle in obstacles)
+            and not _is_obstructed(shape, obstacles)
         ]
 
     drawn = free(sheet.pictures)
@@ -48,7 +48,7 @@ def gather_pictures(sheet: Sheet, blocks: list[Block], tables: Sequence[Box], bo
     for box, count in nlargest(MOST_PICTURES, clusters, key=lambda cluster: area(cluster[0])):
         if count < FEWEST_SHAPES or min(box[2] - box[0], box[3] - box[1]) < SMALLEST_SIDE:
             continue
-        if any(_covers(box, obstacle) for obstacle in obstacles):
+        if _is_obstructed(box, obstacles):
             continue
         inside = [label for label in labels if holds(box, label)]
         if inside and sum(area(label.box) for label in inside) > 0.4 * area(box):
@@ -67,8 +67,15 @@ def _is_label(block: Block, body_size: float) -> bool:
     return len(block.text) < LONGEST_LABEL or not any(map(str.isalpha, block.text))
 
 
-def _covers(shape: Box, other: Box) -> bool:
-    return near(shape, other, 0) and shared_area(shape, other) >= 0.8 * min(area(shape), area(other))
+def _is_obstructed(shape: Box, obstacles: Sequence[Box]) -> bool:
+    """Whether most of the shape lies on an obstacle, or most of an obstacle on the shape."""
+    left, top, right, bottom = shape
+    for other in obstacles:
+        if other[0] <= left < right <= other[2] and other[1] <= top < bottom <= other[3]:
+            return True
+        if near(shape, other, 0) and shared_area(shape, other) >= 0.8 * min(area(shape), area(other)):
+            return True
+    return False
 
 
 def _backs_text(fill: Box, labels: list[Block]) -> bool:

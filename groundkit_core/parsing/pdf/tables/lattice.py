@@ -236,7 +236,7 @@ def _is_padded_body(lines: Sequence[Placed]) -> bool:
 def _borders(strokes: list[Stroke], crossing: list[Stroke]) -> list[float]:
     """Where the rules of one direction lie. An open side ends where the crossing rules do."""
     ends = [Stroke(min(s.start for s in crossing), 0, 0), Stroke(max(s.end for s in crossing), 0, 0)]
-    return [(group[0].at + group[-1].at) / 2 for group in clusters(sorted([*strokes, *ends]), DOUBLE_RULE)]
+    return [(group[0][0] + group[-1][0]) / 2 for group in clusters(sorted([*strokes, *ends]), DOUBLE_RULE)]
 
 
 def _squares(slot: Slot) -> Iterator[tuple[int, int]]:

@@ -15,6 +15,7 @@ SAME_LINE = 0.42
 """Above a superscript's offset, and below that of a cell centred beside two lines."""
 STAGGER = 0.85
 """Lines whose middles are closer than this stand beside each other, not one under the other."""
+_LEFT = attrgetter("left")
 _LOOSE_SIGN = re.compile(r"(?<=[$(]) (?=[\d(])|(?<=[\d)]) (?=[)%])")
 
 
@@ -57,7 +58,8 @@ def level(marks: Iterable[_Mark]) -> list[list[_Mark]]:
     middle = size = 0.0
     for mark in sorted(marks, key=lambda mark: mark.top + mark.bottom):
         height = (mark.top + mark.bottom) / 2
-        if groups and height - middle <= SAME_LINE * min(max(size, mark.size), 1.6 * min(size, mark.size)):
+        em = size if size == mark.size else min(max(size, mark.size), 1.6 * min(size, mark.size))
+        if groups and height - middle <= SAME_LINE * em:
             groups[-1].append(mark)
             if mark.size <= 1.1 * size:
                 continue
@@ -65,7 +67,7 @@ def level(marks: Iterable[_Mark]) -> list[list[_Mark]]:
             groups.append([mark])
         middle, size = height, mark.size
     for group in groups:
-        group.sort(key=attrgetter("left"))
+        group.sort(key=_LEFT)
     return groups
 
 
@@ -85,7 +87,7 @@ def abreast(lines: Sequence[Line]) -> list[Line]:
             if beside := [
                 p for p in other.phrases if all(max(p.left - q.right, q.left - p.right) > p.size / 2 for q in own)
             ]:
-                views[at] = Line(sorted(own + beside, key=attrgetter("left")), level_with=lines[at])
+                views[at] = Line(sorted(own + beside, key=_LEFT), level_with=lines[at])
     return views
 
 

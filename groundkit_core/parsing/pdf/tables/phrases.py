@@ -124,7 +124,7 @@ def pieces(span: Span) -> list[Phrase]:
         parts[0].led = True
     elif " " not in text and text[-1] != "$":
         return [whole]
-    elif gutters := _gutters(span):
+    elif span.spaces and (gutters := _gutters(span)):
         parts = _split(whole, gutters)
     else:
         return _figures(whole)
@@ -134,7 +134,7 @@ def pieces(span: Span) -> list[Phrase]:
 def _gutters(span: Span) -> list[tuple[int, int]]:
     """The spaces that are far wider than the span's others. In justified prose all are wide alike."""
     widths = [end - start for start, end in span.spaces]
-    if not widths or max(widths) <= WORD_GAP * span.size or len(widths) != span.text.count(" "):
+    if max(widths) <= WORD_GAP * span.size or len(widths) != span.text.count(" "):
         return []
     least = max(WORD_GAP * span.size, 2 * min(widths) if len(widths) > 1 else 0)
     spaces = [at for at, mark in enumerate(span.text) if mark == " "]

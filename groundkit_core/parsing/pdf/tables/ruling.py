@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from groundkit_core.parsing.document import Box
@@ -18,6 +19,8 @@ RULED = 0.55
 """The share of a table's width that rules must run along to divide it; underlines leave out the gutters."""
 FULL_WIDTH = 0.9
 
+_AT, _EXTENT = itemgetter(0), itemgetter(1, 2)
+
 
 class Stroke(NamedTuple):
     """A straight line at `at` on one axis, which runs from `start` to `end` on the other."""
@@ -27,10 +30,14 @@ class Stroke(NamedTuple):
     end: float
 
 
+Piece = tuple[float, float, float]
+"""The same as a plain tuple, which is made five times as fast."""
+
+
 class Strokes:
     """Parallel strokes, in order of position."""
 
-    def __init__(self, pieces: Iterable[Stroke]) -> None:
+    def __init__(self, pieces: Iterable[Piece]) -> None:
         self.all = [stroke for group in clusters(sorted(pieces), SAME_STROKE) for stroke in _mended(group)]
         self._positions = [stroke.at for stroke in self.all]
 
@@ -44,34 +51,34 @@ class Strokes:
     def cover(self, low: float, high: float, start: float, end: float) -> float:
         """The share of `start` to `end` along which some stroke between `low` and `high` runs."""
         covered, reached = 0.0, start
-        for first, last in sorted(stroke[1:] for stroke in self.between(low, high)):
+        for _, first, last in sorted(self.between(low, high), key=_EXTENT):
             if (last := min(last, end)) > reached and first < end:
                 covered += last - max(first, reached)
                 reached = last
         return covered / (end - start) if covered else 0.0
 
 
-def clusters(strokes: Sequence[Stroke], reach: float) -> Iterator[Sequence[Stroke]]:
-    """Runs of sorted strokes that lie within `reach` of the first of their run."""
+def clusters(pieces: Sequence[Piece], reach: float) -> Iterator[Sequence[Piece]]:
+    """Runs of sorted pieces that lie within `reach` of the first of their run."""
     first = 0
-    for index, stroke in enumerate(strokes):
-        if stroke.at - strokes[first].at > reach:
-            yield strokes[first:index]
-            first = index
-    if strokes:
-        yield strokes[first:]
+    while first < len(pieces):
+        end = bisect_right(pieces, pieces[first][0] + reach, first + 1, key=_AT)
+        yield pieces[first:end]
+        first = end
 
 
-def _mended(pieces: Sequence[Stroke]) -> Iterator[Stroke]:
-    at = (pieces[0].at + pieces[-1].at) / 2
-    (start, end), *others = sorted(piece[1:] for piece in pieces)
-    for first, last in [*others, (float("inf"), 0.0)]:
-        if first <= end + JOINT:
-            end = max(end, last)
-            continue
-        if end - start > TOUCH:
-            yield Stroke(at, start, end)
-        start, end = first, last
+def _mended(pieces: Sequence[Piece]) -> Iterator[Stroke]:
+    at = (pieces[0][0] + pieces[-1][0]) / 2
+    (_, start, end), *others = sorted(pieces, key=_EXTENT)
+    for _, first, last in others:
+        if first > end + JOINT:
+            if end - start > TOUCH:
+                yield Stroke(at, start, end)
+            start, end = first, last
+        elif last > end:
+            end = last
+    if end - start > TOUCH:
+        yield Stroke(at, start, end)
 
 
 class Ruling:
@@ -84,19 +91,19 @@ class Ruling:
     @cached_property
     def across(self) -> Strokes:
         """Horizontal rules."""
-        return Strokes(Stroke((y0 + y1) / 2, x0, x1) for x0, y0, x1, y1 in self.rules if x1 - x0 >= y1 - y0)
+        return Strokes([((y0 + y1) / 2, x0, x1) for x0, y0, x1, y1 in self.rules if x1 - x0 >= y1 - y0])
 
     @cached_property
     def down(self) -> Strokes:
         """Vertical rules."""
-        return Strokes(Stroke((x0 + x1) / 2, y0, y1) for x0, y0, x1, y1 in self.rules if x1 - x0 < y1 - y0)
+        return Strokes([((x0 + x1) / 2, y0, y1) for x0, y0, x1, y1 in self.rules if x1 - x0 < y1 - y0])
 
     @cached_property
     def dividers(self) -> Strokes:
         """Horizontal rules, and the upper and lower edges of shading."""
         if not self.fills:
             return self.across
-        edges = [Stroke(y, x0, x1) for x0, y0, x1, y1 in self._outer_fills() for y in (y0, y1)]
+        edges = [(y, x0, x1) for x0, y0, x1, y1 in self._outer_fills() for y in (y0, y1)]
         return Strokes([*self.across.all, *edges])
 
     def _outer_fills(self) -> Iterator[Box]:

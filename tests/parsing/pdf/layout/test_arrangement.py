@@ -6,11 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from groundkit_core.parsing.document import FURNITURE, HEADINGS, Label
-from groundkit_core.parsing.pdf.layout import arrange
+from groundkit_core.parsing.pdf.layout import lay_out
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 from tests.parsing.pdf.printing import OTHER_PROSE, PROSE, lines, sheet, texts
 
 BODY = f"{PROSE} {OTHER_PROSE}"
+
+
+def arrange(sheets):
+    return lay_out(sheets).elements
 
 
 def test_columns_are_read_in_turn_though_their_paragraphs_end_level():

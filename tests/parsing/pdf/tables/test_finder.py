@@ -11,8 +11,9 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import Flowable, Paragraph, SimpleDocTemplate, Spacer, Table
 
 from groundkit_core.parsing.document import Cell
+from groundkit_core.parsing.pdf.file import PdfFile
 from groundkit_core.parsing.pdf.tables import FoundTable, find_tables
-from groundkit_core.parsing.pdf.text_layer import read_sheets
+from groundkit_core.parsing.pdf.text_layer import sheets_of
 
 PROSE = "The survey was carried out in the spring, and each of the regions sent in its own returns by post. " * 5
 HARVEST = [
@@ -47,7 +48,7 @@ def text(words: str, font: str = "Helvetica", alignment: int = 0) -> Paragraph:
 def tables_in(*story: Flowable) -> list[FoundTable]:
     file = io.BytesIO()
     SimpleDocTemplate(file).build(list(story))
-    return [table for sheet in read_sheets(file.getvalue()) for table in find_tables(sheet)]
+    return [table for sheet in sheets_of(PdfFile(file.getvalue())) for table in find_tables(sheet)]
 
 
 def rows_of(cells: Sequence[Cell]) -> list[list[str]]:
