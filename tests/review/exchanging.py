@@ -1,9 +1,10 @@
-"""What every review tool has to do. A tool's tests inherit `Contract`, and supply a `desk` that acts as a reviewer."""
+"""What every review tool has to do. A tool's tests inherit `Contract`, and supply a `Desk` that acts as a reviewer."""
 
 import contextlib
 import io
 import shutil
 
+import httpx
 import pytest
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Spacer, Table
@@ -52,6 +53,12 @@ def configure(monkeypatch, tool, url):
     monkeypatch.setenv(Server(tool).variable, KEY)
 
 
+def client(url, headers):
+    """One that raises for every error."""
+    hooks = {"response": [httpx.Response.raise_for_status]}
+    return httpx.Client(base_url=url, headers=headers, event_hooks=hooks, timeout=60)
+
+
 @contextlib.contextmanager
 def browser():
     """A page that can reach only this machine."""
@@ -69,7 +76,9 @@ def browser():
 
 
 class Contract:
-    tool: str
+    @pytest.fixture(autouse=True)
+    def _name_the_tool(self, desk):
+        self.tool = desk.tool
 
     @pytest.fixture
     def pages(self, api, docs, desk):

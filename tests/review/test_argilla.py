@@ -1,4 +1,3 @@
-import httpx
 import pytest
 
 from groundkit_core import Indexer
@@ -9,7 +8,7 @@ from groundkit_core.evaluation.questions import Question
 from groundkit_core.review import exchange
 from groundkit_core.review.queue import Selection
 from tests.review import tool_servers
-from tests.review.exchanging import MARKUP, Contract, browser, configure, ledger, standing, waiting
+from tests.review.exchanging import MARKUP, Contract, browser, client, ledger, standing, waiting
 from tests.review.tool_servers import KEY, PASSWORD
 from tests.writing import write
 
@@ -18,14 +17,11 @@ NOTE = f"# Rules\n\n{MARKUP}\n\n```\nif tide:\n    sail  now\n```\n\nThe harbour
 
 
 class Desk:
+    tool, server = "argilla", tool_servers.argilla
     reviewer = "argilla"
 
     def __init__(self, url):
-        self.url = url
-        hooks = {"response": [httpx.Response.raise_for_status]}
-        self.http = httpx.Client(
-            base_url=f"{url}/api/v1", headers={"X-Argilla-Api-Key": KEY}, event_hooks=hooks, timeout=60
-        )
+        self.url, self.http = url, client(f"{url}/api/v1", {"X-Argilla-Api-Key": KEY})
 
     def records(self):
         datasets = self.http.get("/me/datasets").json()["items"]
@@ -59,22 +55,8 @@ class Desk:
         self.answer(item, "reject", status="discarded")
 
 
-@pytest.fixture(scope="module")
-def url():
-    with tool_servers.argilla() as url:
-        yield url
-
-
-@pytest.fixture
-def desk(url, monkeypatch):
-    configure(monkeypatch, "argilla", url)
-    desk = Desk(url)
-    yield desk
-    desk.http.close()
-
-
 class TestArgilla(Contract):
-    tool = "argilla"
+    pass
 
 
 def test_pages_with_pictures_leave_once_label_studio_is_configured(api, docs, desk, monkeypatch):

@@ -1,6 +1,5 @@
 import html
 
-import httpx
 import pytest
 
 from groundkit_core import Indexer
@@ -9,7 +8,7 @@ from groundkit_core.parsing.document import Label
 from groundkit_core.review import exchange
 from tests.indexer.served import found
 from tests.review import tool_servers
-from tests.review.exchanging import MARKUP, Contract, browser, configure, ledger, standing, waiting
+from tests.review.exchanging import MARKUP, Contract, browser, client, ledger, standing, waiting
 from tests.review.tool_servers import KEY, PASSWORD, USER
 from tests.writing import write
 
@@ -17,12 +16,11 @@ pytestmark = [pytest.mark.server, pytest.mark.xdist_group("label-studio")]
 
 
 class Desk:
+    tool, server = "label-studio", tool_servers.label_studio
     reviewer = USER
 
     def __init__(self, url):
-        self.url = url
-        hooks = {"response": [httpx.Response.raise_for_status]}
-        self.http = httpx.Client(base_url=url, headers={"Authorization": f"Token {KEY}"}, event_hooks=hooks, timeout=60)
+        self.url, self.http = url, client(url, {"Authorization": f"Token {KEY}"})
 
     def tasks(self):
         projects = self.http.get("/api/projects/", params={"title": Folder().id[:12]}).json()["results"]
@@ -66,22 +64,8 @@ def _result(name, type, **value):
 _REJECTED = _result("verdict", "choices", choices=["reject"])
 
 
-@pytest.fixture(scope="module")
-def url():
-    with tool_servers.label_studio() as url:
-        yield url
-
-
-@pytest.fixture
-def desk(url, monkeypatch):
-    configure(monkeypatch, "label-studio", url)
-    desk = Desk(url)
-    yield desk
-    desk.http.close()
-
-
 class TestLabelStudio(Contract):
-    tool = "label-studio"
+    pass
 
 
 def test_the_commands_send_only_pictures_and_go_on_past_what_fails(api, docs, desk, groundkit, monkeypatch):
