@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from groundkit_core.errors import SettingsError
-from groundkit_core.evaluation.matching import Names, RunningText, letters
+from groundkit_core.evaluation.matching import Names, RunningText
 from groundkit_core.evaluation.questions import Question
+from groundkit_core.gates.quotes import letters
 from groundkit_core.retrieval.catalog import Catalog, DocumentRecord
 from groundkit_core.retrieval.passage import Hit
 from groundkit_core.retrieval.search import MAX_QUERY_CHARACTERS

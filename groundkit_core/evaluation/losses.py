@@ -6,7 +6,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from groundkit_core.evaluation.evidence import Evidence
-from groundkit_core.evaluation.matching import ENOUGH_LETTERS, letters
+from groundkit_core.evaluation.matching import ENOUGH_LETTERS
+from groundkit_core.gates.quotes import letters
 from groundkit_core.parsing.document import FURNITURE, Element
 from groundkit_core.retrieval.catalog import Catalog, DocumentRecord
 

@@ -2,20 +2,15 @@
 
 import bisect
 import itertools
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from groundkit_core.gates.quotes import letters
 from groundkit_core.retrieval.catalog import DocumentRecord
 
 ENOUGH_LETTERS = 60
 """A chunk that holds only part of a quote counts if it has half of it, or this much: about a dozen words."""
-
-
-def letters(text: str) -> str:
-    """Without case, spacing or punctuation, and with ligatures and the like spelled out."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 class RunningText:

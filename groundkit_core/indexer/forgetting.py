@@ -14,6 +14,7 @@ from groundkit_core.collection.manifest import AMONG, Transaction, utc_now
 from groundkit_core.collection.originals import empty_spool, prune_spool
 from groundkit_core.errors import SetupError
 from groundkit_core.gates.amendments import words_of
+from groundkit_core.gates.quotes import letters
 from groundkit_core.indexer import collecting, publishing
 from groundkit_core.indexer.leftovers import adopt_leftovers
 from groundkit_core.indexer.recording import by_source, record_listing
@@ -148,14 +149,10 @@ def _drop_quotes(run: Run, manifest: Transaction) -> None:
            FROM decisions WHERE kind = 'question'"""
     )
     for key, file in manifest.rows(f"SELECT key, file FROM parses WHERE digest IN {_ERASED}") if quotes else ():
-        text = _letters(" ".join(map(words_of, run.files.read_parsed(key, file).elements)))
-        lines = ((id, _letters(line)) for id, quote in quotes for line in quote.splitlines())
+        text = letters(" ".join(map(words_of, run.files.read_parsed(key, file).elements)))
+        lines = ((id, letters(line)) for id, quote in quotes for line in quote.splitlines())
         quoting = {id for id, line in lines if len(line) >= _TELLING_LETTERS and line in text}
         manifest.rows(f"DELETE FROM decisions WHERE id IN {AMONG}", quoting)
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _drop_rows(manifest: Transaction) -> None:

@@ -36,6 +36,7 @@ def parse(data: bytes, format: str, options: ParseOptions) -> ParsedDocument:
     """Each page of a TIFF is a page; of any other file only the first frame is. Boxes are in pixels."""
     with _decoding():
         image = Image.open(io.BytesIO(data), formats=_FORMATS)
+        _require_few_pixels(image)  # To find a PNG's date, Pillow decodes it.
         frames = page_frames(image)
         date = _date_taken(image)
         animated = image.format != "TIFF" and image.format != "MPO" and getattr(image, "is_animated", False)
@@ -104,9 +105,13 @@ def shown_frame(image: Image.Image, frame: int) -> Image.Image:
     heartbeat.beat()
     with _decoding():
         image.seek(frame)
-        if image.width * image.height > MOST_PIXELS:
-            raise DocumentError(_TOO_LARGE)
+        _require_few_pixels(image)
         return ImageOps.exif_transpose(image)
+
+
+def _require_few_pixels(image: Image.Image) -> None:
+    if image.width * image.height > MOST_PIXELS:
+        raise DocumentError(_TOO_LARGE)
 
 
 def _date_taken(image: Image.Image) -> str | None:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from groundkit_core.errors import SettingsError
-from groundkit_core.evaluation.matching import letters
 from groundkit_core.evaluation.questions import Question
 from groundkit_core.gates.amendments import Action, Decision, Kind, Subject, words_of
 from groundkit_core.gates.findings import Cause
+from groundkit_core.gates.quotes import letters
 from groundkit_core.parsing.document import Element, Page
 from groundkit_core.parsing.metadata import storable
 from groundkit_core.retrieval.passage import Passage

@@ -3,7 +3,8 @@ import itertools
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundkit_core.evaluation.matching import RunningText, letters
+from groundkit_core.evaluation.matching import RunningText
+from groundkit_core.gates.quotes import letters
 from tests.writing import prose
 
 

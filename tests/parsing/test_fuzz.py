@@ -27,6 +27,7 @@ from groundkit_core.gates.doubts import doubts_of
 from groundkit_core.parsing.document import ParsedDocument
 from groundkit_core.parsing.options import ParseOptions
 from groundkit_core.parsing.registry import parse_bytes
+from tests.parsing.office.files import opendocument, workbook, zipped
 from tests.printing import english, pdf
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -49,6 +50,43 @@ def saved(document):
     return file.getvalue()
 
 
+def marked(document, fill):
+    fill(document)
+    return saved(document)
+
+
+def title_slide(slides):
+    slides.slides.add_slide(slides.slide_layouts[1]).shapes.title.text = "Marker"
+
+
+_CELL = '<table:table-cell table:number-columns-repeated="2"><text:p>Marker</text:p></table:table-cell>'
+_TABLE = f'<table:table table:name="Marker"><table:table-row>{_CELL}</table:table-row></table:table>'
+_FRAME = '<draw:frame svg:x="1cm" svg:y="2cm"><draw:text-box><text:p>Marker</text:p></draw:text-box></draw:frame>'
+_PAGE = b'<html><body><h1>Marker</h1><p>Marker <img alt="Marker" src="a.png"/></p></body></html>'
+_ARTICLE = b"""<article><front><article-meta><title-group><article-title>Marker</article-title></title-group>
+    <pub-date><year>2020</year></pub-date></article-meta></front><body><sec><title>One</title><p>Marker</p>
+    <table-wrap><table><tr><td colspan="2">Marker</td></tr></table></table-wrap></sec></body></article>"""
+_BOOK = {
+    "mimetype": "application/epub+zip",
+    "META-INF/container.xml": '<container><rootfile full-path="content.xml"/></container>',
+    "content.xml": '<package><title>Marker</title><item id="a" href="document.xml"/><itemref idref="a"/></package>',
+    "document.xml": _PAGE,
+}
+XML_BASED = {
+    "xml": lambda: b'<book kind="Marker"><title>Marker</title><note>Marker</note></book>',
+    "html": lambda: _PAGE,
+    "jats": lambda: _ARTICLE,
+    "epub": lambda: zipped(_BOOK),
+    "docx": lambda: marked(docx.Document(), lambda word: word.add_paragraph("Marker")),
+    "pptx": lambda: marked(pptx.Presentation(), title_slide),
+    "xlsx": lambda: workbook(lambda book: book.add_worksheet("Marker").write(0, 0, "Marker")),
+    "odt": lambda: opendocument("text", f'<text:h text:outline-level="2">Marker</text:h>{_TABLE}'),
+    "ods": lambda: opendocument("spreadsheet", _TABLE),
+    "odp": lambda: opendocument("presentation", f'<draw:page draw:name="Marker">{_FRAME}</draw:page>'),
+}
+"""What makes a small file of each such format, with the word `Marker` in its text."""
+
+
 @functools.cache
 def seeds():
     word, book, slides, mail = docx.Document(), openpyxl.Workbook(), pptx.Presentation(), EmailMessage()
@@ -69,7 +107,8 @@ def seeds():
     examples = {"markdown": "workshop-handbook.md", "html": "returns-policy.html", "csv": "service-prices.csv"}
     made = {"docx": saved(word), "xlsx": saved(book), "pptx": saved(slides), "eml": bytes(mail), "pdf": plain}
     return (
-        made
+        {format: make() for format, make in XML_BASED.items()}
+        | made
         | {key: text.encode() for key, text in TEXTS.items()}
         | {key: (EXAMPLES / name).read_bytes() for key, name in examples.items()}
     )
@@ -116,7 +155,7 @@ def survives(data, format):
     return True
 
 
-@pytest.mark.parametrize("format", [*TEXTS, "markdown", "html", "csv", "docx", "xlsx", "pptx", "eml", "pdf"])
+@pytest.mark.parametrize("format", [*(TEXTS | XML_BASED), "markdown", "csv", "eml", "pdf"])
 def test_damage_is_read_or_refused(format):
     assert survives(seeds()[format], format)
     for seed in range(int(os.environ.get("FUZZ", 25))):
