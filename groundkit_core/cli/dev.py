@@ -1,6 +1,7 @@
 """`groundkit dev`. Dagster runs as another program, so the core never imports it."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -57,6 +58,8 @@ def dev(
     write_instance(home := _home(indexer.collection), indexer.settings.postgres_url is not None)
     note(f"Dagster's UI is starting at http://127.0.0.1:{port}. Ctrl-C stops it.")
     arguments = f"-m dagster dev -m groundkit_dagster.definitions -h 127.0.0.1 -p {port} --log-level warning"
+    # A script's background job inherits an ignored SIGINT, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.execve(sys.executable, [sys.executable, *arguments.split()], _environment(indexer, home) | variables)
 
 

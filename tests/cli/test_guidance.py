@@ -1,6 +1,7 @@
 """What a new user is told at the places where one stumbles."""
 
 import os
+import signal
 from importlib import metadata
 
 import click
@@ -35,6 +36,17 @@ def test_dev_names_a_missing_extra_before_dagster_starts(docs, monkeypatch, sett
     monkeypatch.setattr(metadata, "distribution", absent)
     monkeypatch.setattr(os, "execve", lambda *arguments: None)
     assert f"groundkit-dagster[{extra}]" in str(CliRunner().invoke(dev, ["docs"]).exception)
+
+
+def test_dev_can_be_stopped_when_a_script_has_started_it_in_the_background(docs, monkeypatch):
+    inherited = []
+    monkeypatch.setattr(os, "execve", lambda *arguments: inherited.append(signal.getsignal(signal.SIGINT)))
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        CliRunner().invoke(dev, ["docs"])
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert inherited == [signal.default_int_handler]
 
 
 def test_columns_line_up_beside_wide_characters(capsys):
