@@ -18,7 +18,8 @@ import polars as pl
 from benchmarks import search_latency
 from groundkit_core.collection.folder import Folder
 from groundkit_core.retrieval.search import Searcher
-from groundkit_core.sinks.lance import LanceSink, live_table
+from groundkit_core.sinks.index import live_table
+from groundkit_core.sinks.lance import LanceSink
 from groundkit_core.sinks.state import index_folder
 
 WATCHED = 10

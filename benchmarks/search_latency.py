@@ -22,7 +22,8 @@ from groundkit_core.embedding.binding import Binding
 from groundkit_core.fingerprint import fingerprint
 from groundkit_core.retrieval.filters import Filters
 from groundkit_core.retrieval.search import Searcher
-from groundkit_core.sinks.lance import LanceSink, live_table
+from groundkit_core.sinks.index import live_table
+from groundkit_core.sinks.lance import LanceSink
 from groundkit_core.sinks.sink import Cursor
 from groundkit_core.sinks.state import read_state
 

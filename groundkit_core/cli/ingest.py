@@ -46,7 +46,7 @@ def ingest(
     Only what has changed is parsed, and only new text is embedded. The collection remembers its sources and settings,
     so without SOURCE it syncs them all.
     """
-    from groundkit_core.collection.manifest import start_engine
+    from groundkit_core.collection.database import start_engine
 
     start_engine()
     from groundkit_core.indexer import Indexer

@@ -1,8 +1,6 @@
 """Counting tokens as the embedding model does. Child processes load this, and nothing else of `embedding`."""
 
-import binascii
 import functools
-import itertools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,12 +13,6 @@ from groundkit_core.errors import SetupError
 if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
 
-_CL100K_FILE = "https://openaipublic.blob.core.windows.net/encodings/cl100k_base.tiktoken"
-_CL100K_DIGEST = "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"
-_CL100K_PIECE = (
-    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
-    r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
-)
 _WORD_END = re.compile(r" (?<=\S )")
 _LINE_START = re.compile(r"(?<=\n)(?=\S)")
 """No piece of `cl100k_base` reaches across either, so the counts of the parts add up exactly."""
@@ -85,19 +77,15 @@ def _cl100k_counter() -> Callable[[str], int]:
 
 
 def _cl100k_encoder() -> Callable[[str], list[int]]:
-    """`tiktoken.get_encoding("cl100k_base")`, which every worker waits for, with the vocabulary read in bulk."""
-    from tiktoken import Encoding
-    from tiktoken.load import read_file_cached
+    import tiktoken
 
     try:
-        tokens = read_file_cached(_CL100K_FILE, _CL100K_DIGEST).split()[::2]
+        return tiktoken.get_encoding("cl100k_base").encode_ordinary
     except (OSError, ValueError):
         raise SetupError(
             "tiktoken could not download its `cl100k_base` vocabulary. Run groundkit once where the internet can be "
             "reached, with TIKTOKEN_CACHE_DIR set to a folder; then copy that folder here and set the variable again."
         ) from None
-    ranks = dict(zip(map(binascii.a2b_base64, tokens), itertools.count()))
-    return Encoding("cl100k_base", pat_str=_CL100K_PIECE, mergeable_ranks=ranks, special_tokens={}).encode_ordinary
 
 
 @functools.cache

@@ -224,9 +224,9 @@ def _open(run: Run, place: Place | None, binding: Binding) -> Iterator[Sink]:
         with open_sink(place) as sink:
             yield sink
     else:
-        from groundkit_core.sinks import lance
+        from groundkit_core.sinks import index, lance
 
-        with lance.plain_errors(run.folder):
+        with index.plain_errors(run.folder):
             yield lance.LanceSink(run.folder, binding, run.settings.language)
 
 

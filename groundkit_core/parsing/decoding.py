@@ -1,7 +1,5 @@
 """Bytes to text, however it was saved."""
 
-import contextlib
-
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
@@ -22,13 +20,5 @@ def encoding_of(data: bytes) -> str | None:
 
 def decode(data: bytes) -> str:
     """The text without a byte order mark, and with `\\n` for every line ending. Unreadable bytes become U+FFFD."""
-    text = _decoded(data).removeprefix("\ufeff")
+    text = data.decode(encoding_of(data) or "utf-8", errors="replace").removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def _decoded(data: bytes) -> str:
-    """What is valid as UTF-8 is UTF-8, but for UTF-16 and UTF-32, which have NULs, and ISO 2022, which has escapes."""
-    if b"\0" not in data and b"\x1b" not in data:
-        with contextlib.suppress(UnicodeDecodeError):
-            return data.decode()
-    return data.decode(encoding_of(data) or "utf-8", errors="replace")

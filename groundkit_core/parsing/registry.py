@@ -1,10 +1,7 @@
 """Which parser reads which format, and what its results depend on."""
 
-import contextlib
 import functools
 import importlib
-import os
-import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -35,7 +32,7 @@ _DOCLING = ("docling-slim", "docling-core")
 _XML = ("lxml",)
 _HTML = (*_TEXT, *_XML)
 _MARKDOWN = (*_HTML, "markdown-it-py", "pyyaml")
-_SCANS = ("rapidocr", "onnxruntime", "pillow")
+_SCANS = ("rapidocr", "pillow")
 _WORD = (*_DOCLING, *_HTML, "python-docx")
 """A Word file may include web pages and text files."""
 _SLIDES = (*_DOCLING, *_XML, "python-pptx")
@@ -87,19 +84,6 @@ def parser_fingerprint(format: str, options: ParseOptions) -> str:
 
 @functools.cache
 def _installed(distribution: str) -> str:
-    """The name of its metadata folder tells at once; `importlib.metadata` takes 30 ms of a run with nothing to do."""
-    if known := _versions_on_path().get(distribution.replace("-", "_")):
-        return known
     from importlib.metadata import version
 
     return version(distribution)
-
-
-@functools.cache
-def _versions_on_path() -> dict[str, str]:
-    names: list[str] = []
-    for folder in reversed(sys.path):
-        with contextlib.suppress(OSError):
-            names += os.listdir(folder)  # noqa: PTH208
-    stems = (name.lower().removesuffix(".dist-info") for name in names if name.endswith(".dist-info"))
-    return dict(stem.partition("-")[::2] for stem in stems)

@@ -118,7 +118,7 @@ class BatchCatalog(CollectionReader):
         import polars as pl
 
         from groundkit_core.collection import served
-        from groundkit_core.sinks import lance
+        from groundkit_core.sinks import index
 
         wanted, found = defaultdict(set), defaultdict(set)
         with self._reading(), self._folder.lock("index"):
@@ -129,9 +129,9 @@ class BatchCatalog(CollectionReader):
                 if (rows := served.served_chunks(self._files, group)) is not None:
                     for document, id in rows.select("document", "id").iter_rows():
                         wanted[document].add(id)
-            if paths and (live := lance.live_table(self._folder)) is not None:
+            if paths and (live := index.live_table(self._folder)) is not None:
                 query = live.search().select(["document", "id"]).limit(None)
-                table = query.where(f"{lance.one_of('document', paths)} AND vector IS NOT NULL").to_arrow()
+                table = query.where(f"{index.one_of('document', paths)} AND vector IS NOT NULL").to_arrow()
                 for document, id in pl.DataFrame(table).iter_rows():
                     found[document].add(id)
         return [(path, wanted[document], found[document]) for document, (_, path) in paths.items()]

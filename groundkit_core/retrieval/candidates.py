@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from groundkit_core.retrieval.keyword_query import KeywordQuery
 from groundkit_core.retrieval.scope import Scope
-from groundkit_core.sinks.lance import PARTITIONS, one_of
+from groundkit_core.sinks.index import PARTITIONS, one_of
 
 if TYPE_CHECKING:
     from groundkit_core.embedding.embedder import Vectors

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from groundkit_core.retrieval.filters import Filters
-from groundkit_core.sinks.lance import one_of
+from groundkit_core.sinks.index import one_of
 
 _ROWS_A_DOCUMENT = 150
 """Looking a document up by its id takes as long as matching this many chunks' paths."""

@@ -95,7 +95,7 @@ class Searcher:
     def _read(self, filters: Filters, read: Callable[["Snapshot", Binding], T]) -> T | None:
         """Starts again if a rebuild or a compaction takes the table away meanwhile. None if nothing is indexed."""
         from groundkit_core.retrieval.snapshot import Snapshot
-        from groundkit_core.sinks.lance import plain_errors
+        from groundkit_core.sinks.index import plain_errors
 
         with plain_errors(self._folder):
             while state := read_state(self._folder):
@@ -147,7 +147,7 @@ class Searcher:
 
     @cached_property
     def _database(self) -> Any:
-        from groundkit_core.sinks.lance import connect
+        from groundkit_core.sinks.index import connect
 
         return connect(self._folder)
 

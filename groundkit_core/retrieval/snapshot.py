@@ -9,8 +9,8 @@ from groundkit_core.retrieval.fusion import rank
 from groundkit_core.retrieval.keyword_query import keyword_query
 from groundkit_core.retrieval.passage import COLUMNS, Copy, Hit, Passage, hit_of, passage_of
 from groundkit_core.retrieval.scope import scope_of
+from groundkit_core.sinks.index import one_of
 from groundkit_core.sinks.keywords import Analyser
-from groundkit_core.sinks.lance import one_of
 
 if TYPE_CHECKING:
     from groundkit_core.embedding.embedder import Vectors

@@ -10,11 +10,13 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import lancedb
-import polars as pl
 from lancedb.index import FTS
+
+if TYPE_CHECKING:
+    import polars as pl
 
 TEXT, NAME = FIELDS = ("keywords", "name_keywords")
 """Paths have an index of their own: a year can be common in the text and still tell documents apart."""
@@ -68,8 +70,10 @@ def parts(word: str) -> list[str]:
     return found if len(found) > 1 and word.isascii() else []
 
 
-def keyword_columns(rows: pl.DataFrame) -> dict[str, pl.Series]:
+def keyword_columns(rows: "pl.DataFrame") -> dict[str, "pl.Series"]:
     """The text of each field. Only a document's first chunk has its name, so that long documents count no more."""
+    import polars as pl
+
     paths = {path: _name(path) for path in rows["source"].unique()}
     sources, headers, texts, ordinals = (rows[name].to_list() for name in ("source", "header", "text", "ordinal"))
     fields: dict[str, Iterable[str | None]] = {

@@ -1,10 +1,9 @@
 """Writing the embedded LanceDB index: one table with the vectors and the full text. The state names that table."""
 
-import contextlib
 import json
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -19,6 +18,7 @@ from groundkit_core.collection.served import no_rows
 from groundkit_core.embedding.binding import Binding
 from groundkit_core.errors import SetupError
 from groundkit_core.fingerprint import fingerprint
+from groundkit_core.sinks.index import PARTITIONS, connect, one_of
 from groundkit_core.sinks.keywords import FIELDS, Analyser, keyword_columns
 from groundkit_core.sinks.records import COMPARED, Record, records
 from groundkit_core.sinks.sink import Cursor, Slot
@@ -26,7 +26,6 @@ from groundkit_core.sinks.state import IndexState, index_folder, read_state, sta
 
 APPROXIMATE_FROM = 100_000
 """Chunks. Below this, comparing a query with every vector is quick enough."""
-PARTITIONS = 256
 _SAMPLES_A_PARTITION = 64
 """Training holds them all in memory."""
 _RETRAIN_AT_GROWTH = 3
@@ -40,34 +39,6 @@ would cost memory and time with each compaction."""
 _A_MOMENT = timedelta(milliseconds=1)
 """LanceDB warns of zero."""
 _WRITERS_CACHE_BYTES = 16 << 20
-
-
-def connect(folder: Folder, **options: Any) -> Any:
-    return lancedb.connect(index_folder(folder), **options)
-
-
-def live_table(folder: Folder) -> Any:
-    """None until something has been indexed."""
-    return connect(folder).open_table(state.table, version=state.pinned) if (state := read_state(folder)) else None
-
-
-def one_of(column: str, hashes: Iterable[str]) -> str:
-    """A filter on a column of hexadecimal ids."""
-    return f"{column} IN ({', '.join(map(repr, hashes))})"
-
-
-@contextlib.contextmanager
-def plain_errors(folder: Folder) -> Iterator[None]:
-    """LanceDB has no error types of its own."""
-    try:
-        yield
-    except (RuntimeError, ValueError, OSError) as error:
-        if not any(word in str(error).lower() for word in ("lance", "table 'chunks_")):
-            raise
-        raise SetupError(
-            f"{index_folder(folder)} cannot be used. Free some disk space or, if it is damaged, run "
-            f"`groundkit verify --repair`. LanceDB says: {error}"
-        ) from None
 
 
 class LanceSink:

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from groundkit_core.collection import manifest as module
+from groundkit_core.collection import database as module
 from groundkit_core.collection.folder import Folder
 from groundkit_core.collection.manifest import Manifest
 from tests.writing import PATIENCE_S, eventually
@@ -66,3 +66,13 @@ def test_a_failed_transaction_undoes_only_itself(folder, patient):
             fail()
         store(manifest, "c")
     assert stored(folder) == ["a", "c"]
+
+
+def test_other_readers_in_the_process_need_not_wait(folder, patient):
+    with (manifest := Manifest(folder)).lingering():
+        store(manifest, "a")
+        assert stored(folder) == ["a"]
+        store(manifest, "b")
+        manifest.rewrite()
+        store(manifest, "c")
+        assert manifest.select("SELECT count(*) AS keys FROM vectors") == [{"keys": 3}]

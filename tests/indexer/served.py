@@ -2,7 +2,7 @@
 
 from groundkit_core import Catalog, Searcher
 from groundkit_core.collection.folder import Folder
-from groundkit_core.sinks import lance
+from groundkit_core.sinks import index
 
 
 def statuses(collection=None):
@@ -22,7 +22,7 @@ def found(words, collection=None):
 def exported(collection=None):
     """After checking that the index holds exactly the same chunks."""
     passages = list(Catalog(collection).export())
-    table = lance.live_table(Folder(collection))
+    table = index.live_table(Folder(collection))
     rows = [] if table is None else table.to_arrow().to_pylist()
     assert sorted((row["id"], row["ordinal"], row["header"], row["text"]) for row in rows) == sorted(
         (passage.id, passage.ordinal, passage.header, passage.text) for passage in passages

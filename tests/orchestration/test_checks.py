@@ -10,7 +10,7 @@ from groundkit_core import Indexer, ReviewQueue
 from groundkit_core.collection.folder import Folder
 from groundkit_core.collection.manifest import Manifest
 from groundkit_core.gates.amendments import Action, Decision
-from groundkit_core.sinks import lance
+from groundkit_core.sinks import index
 from tests.indexer.served import found, statuses
 from tests.orchestration.driving import GARBLED, checks, jobs
 from tests.writing import note, notes, prose, write
@@ -36,7 +36,7 @@ def test_chunks_that_lack_text_or_are_too_long_block_the_embedding(tick, docs, a
 def test_an_index_that_has_lost_a_chunk_fails_the_run(tick, docs):
     Indexer().sync(write(docs, notes(2)))
     tick()
-    lance.live_table(Folder()).delete("source = 'note-01.md'")
+    index.live_table(Folder()).delete("source = 'note-01.md'")
     result = tick.only(*tick.partitions(), "search_index")
     assert (result.success, checks(result)) == (False, {"lockstep": ("ERROR", ["note-01.md"])})
     without_a_batch = dg.materialize(tick.load().asset_checks[2:3], resources=tick.load().resources)

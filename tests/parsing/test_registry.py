@@ -1,8 +1,5 @@
 import subprocess
 import sys
-from importlib.metadata import version
-
-from groundkit_core.parsing import registry
 
 JOB = """
 import sys
@@ -15,13 +12,8 @@ print(chunked.row["chunks"], *sys.modules)
 """
 
 
-def test_versions_are_those_that_are_installed():
-    names = {name for parser in registry.PARSERS.values() for name in parser.libraries}
-    assert {name: registry._installed(name) for name in names} == {name: version(name) for name in names}
-
-
 def test_markdown_is_prepared_without_the_heavy_libraries(tmp_path):
     (file := tmp_path / "a.md").write_text("---\ntitle: Café\n---\n# Use\n\nSome *text*.\n", encoding="utf-8")
     chunks, *modules = subprocess.check_output([sys.executable, "-c", JOB, file], text=True).split()
     assert chunks == "1"
-    assert not {"chardet", "docling", "lxml", "numpy", "pydantic", "yaml"}.intersection(modules)
+    assert not {"docling", "lxml", "numpy", "pydantic", "yaml"}.intersection(modules)

@@ -10,7 +10,7 @@ from benchmarks import search_latency
 from groundkit_core import Filters, Searcher
 from groundkit_core.collection.folder import Folder
 from groundkit_core.retrieval import scope
-from groundkit_core.sinks import lance
+from groundkit_core.sinks import index, lance
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def folder(workdir, monkeypatch):
 
 
 def indices(folder):
-    return {index.name: index for index in lance.live_table(folder).list_indices()}
+    return {each.name: each for each in index.live_table(folder).list_indices()}
 
 
 def test_the_approximate_index_finds_the_nearest_and_all_that_a_narrow_filter_admits(folder):
@@ -41,7 +41,7 @@ def test_a_filter_gives_the_same_results_however_it_is_applied(workdir, monkeypa
     searcher, ((_, vector),) = Searcher(), search_latency.questions(Folder(), 1)
     near, far = (searcher.search_by(None, direction, 1)[0] for direction in (vector, -vector))
     other = next(hit for hit in searcher.search_by(None, -vector, 100) if hit.source != far.source)
-    counts = Counter(re.findall(r"\w+", " ".join(lance.live_table(Folder()).to_arrow()["text"].to_pylist())))
+    counts = Counter(re.findall(r"\w+", " ".join(index.live_table(Folder()).to_arrow()["text"].to_pylist())))
     rare = min(re.findall(r"\w+", far.text), key=counts.__getitem__)
     filters = [
         Filters(paths=[far.source, other.source]),

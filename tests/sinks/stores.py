@@ -3,24 +3,39 @@
 import contextlib
 import shutil
 import uuid
+from pathlib import Path
 
 import numpy as np
 import psycopg
 from psycopg.rows import dict_row
 from qdrant_client import QdrantClient, models
 
-from groundkit_core import Searcher
+from groundkit_core import Catalog, Searcher
 from groundkit_core.collection.folder import Folder
-from groundkit_core.sinks import lance
+from groundkit_core.sinks import index
+from tests.fake_openai import vector_of
 
 TABLE = "groundkit_chunks"
+
+
+def assert_holds(rows, collection, dimensions):
+    def described(row):
+        return [row[name] for name in ("id", "source", "ordinal", "header", "text")] + [list(row["section"])]
+
+    wanted = [row for frame in Catalog(collection).frames() for row in frame.iter_rows(named=True)]
+    assert sorted(map(described, rows)) == sorted(map(described, wanted))
+    for row in rows:
+        assert np.allclose(row["vector"], vector_of(f"{row['header']}\n{row['text']}", dimensions), atol=1e-4)
 
 
 class Lance:
     name, sinks = "The index", {}
 
     def rows(self):
-        return lance.live_table(Folder()).to_arrow().to_pylist()
+        return index.live_table(Folder()).to_arrow().to_pylist()
+
+    def folder(self):
+        return Folder().path / "index"
 
     def nearest(self, vector):
         return Searcher().search_by(None, vector, 1)[0].source
@@ -29,10 +44,10 @@ class Lance:
         return {table.name for table in Folder().path.glob("index/*.lance")}
 
     def alter(self, source, **values):
-        lance.live_table(Folder()).update(f"source = '{source}'", values)
+        index.live_table(Folder()).update(f"source = '{source}'", values)
 
     def delete(self, source):
-        lance.live_table(Folder()).delete(f"source = '{source}'")
+        index.live_table(Folder()).delete(f"source = '{source}'")
 
     def wipe(self):
         for table in Folder().path.glob("index/*.lance"):
@@ -55,6 +70,12 @@ class Pgvector:
 
     def rows(self):
         return self.sql(f"SELECT *, embedding::real[] AS vector FROM {TABLE}")
+
+    def folder(self):
+        """With the database's tables and catalogues, and without the server's log."""
+        self.sql("CHECKPOINT")
+        (found,) = self.sql("SELECT current_setting('data_directory') AS root, pg_relation_filepath('pg_am') AS file")
+        return Path(found["root"], found["file"]).parent
 
     def nearest(self, vector):
         return self.sql(f"SELECT source FROM {TABLE} ORDER BY embedding <=> %s", str(vector.tolist()))[0]["source"]
@@ -99,6 +120,9 @@ class Qdrant:
         with self.client() as client:
             points, _ = client.scroll(TABLE, limit=10_000, with_vectors=True)
         return [point.payload | {"vector": point.vector} for point in points]
+
+    def folder(self):
+        return Path(self.path)
 
     def nearest(self, vector):
         with self.client() as client:
