@@ -17,10 +17,14 @@ from tests.writing import free_port
 INSTALLED = (Path(__file__).parents[1] / ".servers").resolve()
 
 
+def is_expected(name, environment="data"):
+    return bool(os.environ.get("REQUIRE_SERVERS") or shutil.which(name, path=INSTALLED / environment / "bin"))
+
+
 def program(name, environment="data"):
     found = shutil.which(name, path=INSTALLED / environment / "bin")
     if not found:
-        (pytest.fail if os.environ.get("REQUIRE_SERVERS") else pytest.skip)(f"{name} is missing; run .ci/servers")
+        (pytest.fail if is_expected(name, environment) else pytest.skip)(f"{name} is missing; run .ci/servers")
     return found
 
 

@@ -12,7 +12,7 @@ from groundkit_core.collection.documents import Document
 from groundkit_core.collection.forgotten import REASON, Forgotten
 from groundkit_core.collection.manifest import AMONG, Transaction, utc_now
 from groundkit_core.collection.originals import empty_spool, prune_spool
-from groundkit_core.errors import SetupError
+from groundkit_core.errors import SettingsError, SetupError
 from groundkit_core.gates.amendments import words_of
 from groundkit_core.gates.quotes import letters
 from groundkit_core.indexer import collecting, publishing
@@ -49,7 +49,7 @@ def forget(run: Run, named: Sequence[tuple[str, str]]) -> Erasure:
         before = by_source(listed)
         record_listing(run, manifest, before, {name: {} for name in before} | by_source(kept))
         publication.publish(manifest)
-    _delete_uploads(run, erased)
+    _delete_uploads(run, [document for document in kept if document.reason == REASON])
     with contextlib.suppress(SetupError):  # A sink that refuses must not keep the text on disk. The rebuild reports it.
         publishing.publish(run)
     _outlast_other_runs(run)  # They may have the text in hand, and store it.
@@ -73,12 +73,9 @@ def readmit(run: Run, named: Sequence[tuple[str, str]]) -> None:
     """The next sync reads these documents again, and pays for them again."""
     with run.folder.lock("discovery"), run.manifest.transaction() as manifest:
         for source, path in named:
-            manifest.rows(
-                "DELETE FROM forgotten WHERE source = ? AND (path = ? OR starts_with(path, ?))",
-                source,
-                path,
-                f"{path}!/",
-            )
+            within = "source = ? AND (path = ? OR starts_with(path, ?))"
+            if manifest.column(f"DELETE FROM forgotten WHERE {within}", source, path, f"{path}!/") == [0]:
+                raise SettingsError(f"{source}:{path} was not forgotten. If it is a copy, name the one that was.")
         manifest.rows("UPDATE documents SET signature = NULL WHERE reason = ?", REASON)
 
 

@@ -22,6 +22,8 @@ _TYPES = dict.fromkeys(FIELDS, "text") | {
     "ordinal": "int4", "section": "text[]", "pages": "int4[]", "metadata": "jsonb", "labels": "text[]",
     "tokens": "int4", "boxes": "jsonb", "kinds": "text[]", "confidence": "float8", "generated": "bool",
 }  # fmt: skip
+_UNSAMPLED = ("header", "text", "section", "title")
+"""ANALYZE copies values into a catalogue, where they would outlast a forgotten document."""
 _MOST_INDEXED = {"vector": 2000, "halfvec": 4000}
 """Dimensions that HNSW takes."""
 _CONNECTION = {
@@ -94,6 +96,7 @@ class PgvectorSink:
             self._run(f"CREATE TABLE {{staged}} ({columns}, embedding {_type(cursor)}({cursor.dimensions}) NOT NULL)")
             self._run("ALTER TABLE {staged} ADD PRIMARY KEY (id)")
             self._run("CREATE INDEX ON {staged} (document)")
+            self._run(f"ALTER TABLE {{staged}} {', '.join(f'ALTER {name} SET STATISTICS 0' for name in _UNSAMPLED)}")
             self._write_cursor("staged", cursor)
 
     def replace(self, slot: Slot, documents: Sequence[str], rows: pl.DataFrame | None, cursor: Cursor) -> None:

@@ -1,6 +1,7 @@
 """The stored format is public, and outlives releases."""
 
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -8,8 +9,10 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from click.testing import CliRunner
 
 from groundkit_core import Catalog, Indexer, Searcher
+from groundkit_core.cli import groundkit
 from groundkit_core.collection import batches
 from groundkit_core.errors import SetupError
 from groundkit_core.fingerprint import fingerprint
@@ -40,6 +43,26 @@ def test_a_collection_from_a_newer_release_is_refused(docs, workdir):
     for opener in (Indexer, Catalog, Searcher):
         with pytest.raises(SetupError, match=r"format version 99.*Upgrade"):
             opener()
+
+
+@pytest.mark.parametrize("newer", ["marker", "manifest"])
+def test_no_command_changes_a_collection_from_a_newer_release(docs, workdir, api, newer):
+    def contents():
+        files = (file for file in collection.rglob("*") if file.is_file() and file.parent.name != "locks")
+        return {file: file.read_bytes() for file in files}
+
+    collection = Indexer().collection
+    Indexer().sync(write(docs, notes(1)))
+    if newer == "marker":
+        marker = collection / "groundkit-collection.json"
+        marker.write_text(json.dumps(json.loads(marker.read_text()) | {"format_version": 99}))
+    else:
+        with duckdb.connect(collection / "manifest.duckdb") as database:
+            database.sql("INSERT INTO format VALUES (99)")
+    before, _ = contents(), write(docs, notes(2))
+    for command in ("ingest", "plan", "migrate", "gc", "verify --repair", "forget note-00.md", "drop docs", "status"):
+        assert re.search(r"version 99.*Upgrade", str(CliRunner().invoke(groundkit, command).exception)), command
+    assert (contents(), len(api.billed)) == (before, 1)
 
 
 def test_a_collection_can_be_moved(docs, workdir):

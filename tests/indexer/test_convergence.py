@@ -1,24 +1,28 @@
 """Whatever has happened in between, a sync leaves in every sink what a fresh ingest would.
 
-HISTORIES=200 tries more of them.
+pgvector is among them if its server is installed. HISTORIES=200 tries more histories.
 """
 
+import contextlib
 import dataclasses
 import os
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
-from groundkit_core import Indexer, ReviewQueue
+from groundkit_core import Catalog, Indexer, ReviewQueue
 from groundkit_core.collection.folder import Folder
 from groundkit_core.collection.manifest import Manifest
 from groundkit_core.errors import SetupError
+from tests import servers
 from tests.fake_openai import error
 from tests.indexer.crashing import dying_at
 from tests.indexer.served import exported, statuses
+from tests.sinks.stores import Pgvector, Qdrant, assert_holds
 from tests.writing import note, prose, write
 
 CONTENTS = st.sampled_from(
@@ -38,20 +42,28 @@ FAULTS = st.sampled_from([error(503), error(429), error(429, "insufficient_quota
 
 
 class History(RuleBasedStateMachine):
-    def __init__(self, api, workdir):
+    def __init__(self, api, workdir, postgres):
         super().__init__()
         self.api, self.root = api, Path(tempfile.mkdtemp(dir=workdir))
         self.docs, self.kept, self.earlier = self.root / "docs", self.root / "kept", []
         self.settings = {"workers": 1, "embed_retries": 0, "dimensions": 32}
-        self.paid, self.may_pay_again = set(), False
+        self.stores = {"qdrant": Qdrant(self.root / "qdrant")} | ({"pgvector": Pgvector(postgres)} if postgres else {})
+        self.paid = set()
+        """The texts whose vectors the collection must still have."""
 
     def indexer(self):
-        return Indexer(self.kept, **self.settings, sinks=sinks(self.root))
+        return Indexer(self.kept, **self.settings, sinks={name: s.sinks["out"] for name, s in self.stores.items()})
+
+    def newly_billed(self):
+        billed = self.api.take_billed()
+        assert (len(billed), self.paid.intersection(billed)) == (len(set(billed)), set())
+        return set(billed)
 
     @initialize(files=st.dictionaries(PATHS, CONTENTS, min_size=2))
     def begin(self, files):
         self.api.take_billed()
         self.indexer().sync(write(self.docs, files))
+        self.paid = self.newly_billed()
 
     @rule(path=PATHS, content=CONTENTS)
     def add_or_edit(self, path, content):
@@ -92,21 +104,20 @@ class History(RuleBasedStateMachine):
 
     @rule(boundary=st.integers(3, 22))
     def crash(self, boundary):
-        self.may_pay_again = True
-        with dying_at(boundary):
+        with dying_at(boundary) as died:
             self.indexer().sync()
+        billed = self.newly_billed()
+        self.paid |= set() if died else billed
 
     @rule()
     def collect_garbage(self):
-        self.may_pay_again = True
         self.indexer().collect_garbage()
+        self.paid = {f"{chunk.header}\n{chunk.text}" for chunk in Catalog(self.kept).export()}
 
     @rule()
     def sync(self):
         assert self.indexer().sync().faults == ()
-        billed = self.api.take_billed()
-        assert self.may_pay_again or len(self.paid | set(billed)) == len(self.paid) + len(billed)
-        self.paid |= set(billed)
+        self.paid |= self.newly_billed()
         assert self.indexer().verify().problems == ()
         fresh = Indexer(tempfile.mkdtemp(dir=self.root), **self.settings)
         fresh.add_source(self.docs)
@@ -114,17 +125,14 @@ class History(RuleBasedStateMachine):
         fresh.sync()
         self.api.take_billed()
         assert statuses(self.kept) == statuses(fresh.collection)
-        assert list(map(dataclasses.astuple, exported(self.kept))) == list(
-            map(dataclasses.astuple, exported(fresh.collection))
-        )
+        wanted = exported(fresh.collection)
+        assert list(map(dataclasses.astuple, exported(self.kept))) == list(map(dataclasses.astuple, wanted))
+        for store in self.stores.values():
+            assert_holds(store.rows() if store.tables() else [], fresh.collection, self.settings["dimensions"])
 
     def teardown(self):
         if self.kept.exists():
             self.sync()
-
-
-def sinks(root):
-    return {"copy": {"kind": "qdrant", "path": str(root / "qdrant")}}
 
 
 def copy_decisions(collection, other):
@@ -135,10 +143,12 @@ def copy_decisions(collection, other):
             manifest.insert(table, rows)
 
 
+@pytest.mark.server
 def test_any_history_converges(api, workdir):
     limits = settings(
         max_examples=int(os.environ.get("HISTORIES", 4)),
         stateful_step_count=14,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(lambda: History(api, workdir), settings=limits)
+    with servers.postgres() if servers.is_expected("postgres") else contextlib.nullcontext() as postgres:
+        run_state_machine_as_test(lambda: History(api, workdir, postgres), settings=limits)

@@ -1,14 +1,26 @@
 import itertools
+import os
 import shutil
 import subprocess
+import sys
 import threading
 from collections import Counter
+from pathlib import Path
+
+import pytest
 
 from groundkit_core import Indexer, Searcher
 from tests.fake_openai import error
 from tests.indexer.crashing import dying_at
+from tests.indexer.remains import SECRET, holders
 from tests.indexer.served import exported
 from tests.writing import note, prose, write
+
+OPERATIONS = {
+    "sync": Indexer.sync,
+    "gc": Indexer.collect_garbage,
+    "forget": lambda indexer: indexer.forget([("uploads", "secret.md")]),
+}
 
 
 def version(name, edition):
@@ -61,6 +73,51 @@ def test_a_crash_at_any_write_leaves_whole_versions_and_the_next_run_converges(a
         if not died:
             break
     assert boundary > 12
+
+
+def rehearsed(name, docs):
+    """Leaves a collection `before` in which the operation has work to do, and a copy `after` in which it has."""
+    indexer = Indexer("before", workers=1)
+    indexer.sync(write(docs, {f"{each}.md": version(each, "first") for each in "abc"}))
+    indexer.sync(write(indexer.collection / "uploads", {"secret.md": f"A {SECRET}."}))
+    (docs / "c.md").unlink()
+    write(docs, {f"{each}.md": version(each, "second") for each in "bd"})
+    if name != "sync":
+        indexer.sync()
+    OPERATIONS[name](Indexer(shutil.copytree("before", "after"), workers=1))
+    return OPERATIONS[name]
+
+
+def assert_recovers(collection, name):
+    found = editions(collection)
+    assert all(chunks in ([False] * 3, [True] * 3) for chunks in found.values())
+    assert {"a.md", "b.md"} <= found.keys()
+    OPERATIONS[name](Indexer(collection, workers=1))
+    assert (exported(collection), Indexer(collection).verify().problems) == (exported("after"), ())
+    assert bool(holders(collection)) == (name != "forget")
+
+
+@pytest.mark.parametrize("name", ["gc", "forget"])
+def test_upkeep_that_crashes_harms_nothing_and_is_finished_by_the_next(api, docs, workdir, name):
+    """STRIDE=1 tries every write."""
+    operation, _ = rehearsed(name, docs), api.take_billed()
+    for boundary in itertools.count(2, int(os.environ.get("STRIDE", 5))):
+        collection = shutil.copytree("before", workdir / str(boundary))
+        with dying_at(boundary) as died:
+            operation(Indexer(collection, workers=1))
+        assert_recovers(collection, name)
+        if not died:
+            break
+    assert (boundary > 10, api.billed) == (True, [])
+
+
+def test_a_disk_that_is_really_full(workdir):
+    """Runs `full_disk.py` where a small file system is mounted, which no other process sees."""
+    mount = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=16m small "$0" && exec "$@"', workdir]
+    if not shutil.which("unshare") or subprocess.call([*mount, "true"]):
+        pytest.skip("this system does not let a user mount a file system of their own")
+    tests = [sys.executable, "-m", "pytest", "-qx", "--tb=short", Path(__file__).with_name("full_disk.py")]
+    subprocess.run([*mount, *tests], check=True, cwd=Path(__file__).parents[2], env=os.environ | {"DISK": str(workdir)})
 
 
 def test_a_backup_taken_during_a_run_restores(api, docs, workdir):

@@ -90,7 +90,11 @@ def test_two_runs_at_once_pay_for_each_text_once(api, docs, workdir):
         with log.open("w") as output:
             runs.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=output))
     try:
-        eventually(lambda: all(re.search(r'"stage": ?"embed"', log.read_text()) for log in logs))
+        eventually(
+            lambda: (
+                all(re.search(r'"stage": ?"embed"', log.read_text()) for log in logs) or any(run.poll() for run in runs)
+            )
+        )
     finally:
         release.set()
     assert [run.wait(PATIENCE_S) for run in runs] == [0, 0]

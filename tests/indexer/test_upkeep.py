@@ -1,6 +1,7 @@
 import contextlib
 import io
 import shutil
+import subprocess
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -12,28 +13,14 @@ from groundkit_core import Catalog, Indexer, ReviewQueue
 from groundkit_core.evaluation.evaluator import evaluate
 from groundkit_core.evaluation.questions import Question
 from groundkit_core.review.queue import Selection
+from tests.conftest import COMMAND
+from tests.indexer.remains import SECRET, holders
 from tests.indexer.served import exported, found, statuses
 from tests.writing import eventually, note, notes, prose, write
-
-SECRET = "Zyzzyvaquux"
 
 
 def files(folder):
     return sorted(folder.glob("*/*.parquet"))
-
-
-def holders(folder, word=SECRET):
-    """The files that hold the word in any letter case, Parquet files after unpacking."""
-    contents = {
-        file: pl.read_parquet(file).write_ndjson().encode() if file.suffix == ".parquet" else file.read_bytes()
-        for file in folder.rglob("*")
-        if file.is_file()
-    }
-    return {
-        file.relative_to(folder).parts[0]
-        for file, data in contents.items()
-        if word.lower().encode()[:9] in data.lower()
-    }
 
 
 @pytest.fixture
@@ -73,6 +60,28 @@ def test_gc_beside_a_run_deletes_no_file_under_it(collection, docs, api):
     assert not set(first) & set(files(collection))
 
 
+def test_gc_again_and_again_beside_a_real_ingest_costs_it_nothing(collection, docs, api):
+    """Each reply waits for a whole `gc`, and others fall where they will."""
+    collected = []
+
+    def after_a_whole_gc(inputs):
+        due = len(collected) + 2
+        eventually(lambda: len(collected) >= due)
+
+    api.fault = after_a_whole_gc
+    write(docs, {name: note(f"New {name}") for name in notes(12)})
+    options = [f"--set={option}" for option in ("embed_batch=4", "embed_concurrency=1", "embed_timeout=3600")]
+    with subprocess.Popen([*COMMAND, "ingest", *options], stdout=subprocess.DEVNULL) as ingest:
+        try:
+            while ingest.poll() is None:
+                collected.append(Indexer().collect_garbage())
+        finally:
+            ingest.kill()
+    assert (ingest.returncode, Indexer().verify().problems) == (0, ())
+    assert sorted(api.billed) == sorted(f"{chunk.header}\n{chunk.text}" for chunk in exported())
+    assert (len(api.billed), sum(each.results for each in collected) + Indexer().collect_garbage().results) == (12, 12)
+
+
 @pytest.mark.parametrize("folder", ["parsed", "chunks", "vectors", "index"])
 def test_verify_finds_damage_and_repair_mends_it_without_paying(collection, api, folder):
     before = exported()
@@ -105,7 +114,7 @@ def test_forget_erases_every_version_part_and_copy_and_keeps_them_out(collection
     Indexer().decide([case.accept() for case in queue.cases(queue.items())], "test")
     latest = archive(2)
     Indexer().sync(write(docs, {"box.zip": latest, "copy.zip": latest}))
-    assert holders(collection) >= {"parsed", "chunks", "index"}
+    assert holders(collection) >= {"parsed", "chunks", "index", "manifest.duckdb"}
     assert "docs:copy.zip" in groundkit("forget", "docs/box.zip").stdout
     assert holders(collection) == set()
     api.take_billed()
@@ -122,7 +131,7 @@ def test_forget_reaches_earlier_names_plans_and_quotes_and_runs_beside_itself(co
     evaluate([Question("What was in it?", quote="words that no document has")])
     queue = ReviewQueue()
     (case,) = queue.cases(queue.items(Selection(gates=[3])))
-    Indexer().decide([case.correct(f"The {SECRET} was in the first version")], "test")
+    Indexer().decide([case.correct(f"The {SECRET} was in the \ufb01rst version")], "test")
     Indexer().sync(write(docs, {"draft.md": note("Draft")}))
     (docs / "draft.md").rename(docs / "final.md")
     Indexer().sync()

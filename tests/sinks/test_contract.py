@@ -3,7 +3,6 @@
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from groundkit_core import Catalog, Indexer
@@ -11,6 +10,8 @@ from groundkit_core.collection import served
 from groundkit_core.errors import SetupError
 from groundkit_core.sinks.feed import Feed
 from tests.fake_openai import vector_of
+from tests.indexer.remains import SECRET, holders
+from tests.sinks.stores import assert_holds
 from tests.writing import note, notes, prose, write
 
 PUFFIN = {"puffin.md": note("Puffins", "Puffins nest in burrows.")}
@@ -21,14 +22,7 @@ def long(seed, sections):
 
 
 def assert_serves_the_collection(store, dimensions=1536):
-    def described(row):
-        return [row[name] for name in ("id", "source", "ordinal", "header", "text")] + [list(row["section"])]
-
-    rows = store.rows()
-    wanted = [row for frame in Catalog().frames() for row in frame.iter_rows(named=True)]
-    assert sorted(map(described, rows)) == sorted(map(described, wanted))
-    for row in rows:
-        assert np.allclose(row["vector"], vector_of(f"{row['header']}\n{row['text']}", dimensions), atol=1e-4)
+    assert_holds(store.rows(), None, dimensions)
     assert (len(store.tables()), Catalog().status().index_is_current) == (1, True)
 
 
@@ -100,6 +94,16 @@ def test_one_added_later_is_free_and_one_that_was_down_catches_up(outside, docs,
     assert Indexer().verify().problems == ("Sink `out` is behind.",)
     assert Indexer().sync().faults == ()
     assert_serves_the_collection(outside)
+
+
+def test_what_is_forgotten_is_in_none_of_its_files(store, docs):
+    Indexer(sinks=store.sinks).sync(write(docs, notes(2) | {"a.md": note(f"{SECRET} plans", f"A {SECRET} at first.")}))
+    Indexer().sync(write(docs, {"a.md": note("Plans", f"## {SECRET}", f"Then another {SECRET}.")}))
+    Indexer().collect_garbage()
+    assert holders(store.folder())
+    Indexer().forget([("docs", "a.md")])
+    assert holders(store.folder()) == set()
+    assert_serves_the_collection(store)
 
 
 def test_what_is_forgotten_during_an_outage_goes_with_the_whole_table(outside, docs):
