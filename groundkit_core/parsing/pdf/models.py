@@ -96,7 +96,7 @@ def _converter(ocr: bool, language: str) -> "DocumentConverter":
     except ImportError as error:
         raise SetupError(
             f"Docling's layout models are switched on but not installed ({error.name or 'a library'} is missing). "
-            f"Run: pip install 'groundkit-dagster[models]', {_OFF}."
+            f"Install groundkit with its `models` extra, {_OFF}."
         ) from error
     except Exception as error:  # The hub, torch and transformers each have errors of their own.
         raise SetupError(

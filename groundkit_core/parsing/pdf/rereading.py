@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from groundkit_core.parsing.document import Grade, Tier
-from groundkit_core.parsing.pdf.boxes import shared_area
+from groundkit_core.parsing.pdf.boxes import area, shared_area
 from groundkit_core.parsing.pdf.sheet import Sheet, Span, characters
 from groundkit_core.parsing.pdf.triage import Flag, is_bare, legibility
 
@@ -44,7 +44,7 @@ def better_reading(layer: Reading, seen: Sheet, ocr_score: float | None) -> Read
 def _spoils(layer: Sheet, seen: Sheet, ocr_score: float | None) -> bool:
     """Whether a poorly read picture would have the sound text beside it held."""
     mostly_unread = characters(seen.spans) > MOSTLY_UNREAD * characters(layer.spans)
-    return Grade.of(ocr_score) is Grade.POOR and not is_bare(layer) and not mostly_unread
+    return Grade.of(ocr_score) is Grade.POOR and not (is_bare(layer) or mostly_unread)
 
 
 def _supplemented(layer: Reading, seen: Sheet, ocr_score: float | None) -> Reading:
@@ -71,7 +71,7 @@ def _supplemented(layer: Reading, seen: Sheet, ocr_score: float | None) -> Readi
 def _is_covered(span: Span, known: list[Span]) -> bool:
     box = (span.left, span.top, span.right, span.bottom)
     covered = sum(shared_area(box, (other.left, other.top, other.right, other.bottom)) for other in known)
-    return covered > 0.5 * shared_area(box, box)
+    return covered > 0.5 * area(box)
 
 
 def _agreement(layer: Sheet, seen: Sheet) -> float:

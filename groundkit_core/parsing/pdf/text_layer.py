@@ -13,8 +13,8 @@ from liteparse import LiteParse
 
 from groundkit_core import heartbeat
 from groundkit_core.errors import DocumentError
-from groundkit_core.parsing.pdf.doubts import Doubts
 from groundkit_core.parsing.pdf.file import PdfFile
+from groundkit_core.parsing.pdf.mending import Mending
 from groundkit_core.parsing.pdf.runs import resize_notes, span_of
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 
@@ -89,14 +89,14 @@ def _sheet(page: Any, file: PdfFile, turn: int = 0) -> Sheet:
     tree = page.structure_tree
     ranks = _tagged_headings(tree.roots) if tree else {}
     sheet = Sheet(page.page_num, page.width, page.height, [], turn=turn)
-    doubts = Doubts(file)
+    mending = Mending(file)
     for run in page.text_items:
         if text := run.text.strip():
             span = span_of(run, text, ranks.get(run.mcid, 0) if ranks else 0)
             sheet.spans.append(span)
-            doubts.note(run, span)
+            mending.note(run, span)
     resize_notes(sheet.spans)
-    doubts.settle(sheet)
+    mending.apply(sheet)
     _add_drawings(sheet, page.vector_graphics)
     heartbeat.beat()
     return sheet

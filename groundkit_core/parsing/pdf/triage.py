@@ -7,6 +7,7 @@ from groundkit_core.parsing.legibility import spelling_score, text_score
 from groundkit_core.parsing.pdf.boxes import area, gaps
 from groundkit_core.parsing.pdf.file import PdfFile
 from groundkit_core.parsing.pdf.layout.furniture import MARGIN
+from groundkit_core.parsing.pdf.layout.markers import CAPTION
 from groundkit_core.parsing.pdf.sheet import Sheet, characters
 
 GARBLED = 0.6
@@ -67,7 +68,12 @@ def legibility(sheet: Sheet, spelling: bool = True) -> float:
 
 
 def is_bare(sheet: Sheet) -> bool:
-    """Whether there is no more text than a running header and footer, with a stamp or a title."""
+    """Whether there is no more text than a running header and footer, with a stamp or a title.
+
+    A caption says that the rest of the page is a figure, and not a scan.
+    """
+    if any(CAPTION.match(span.text) for span in sheet.spans):
+        return False
     body = (span for span in sheet.spans if MARGIN * sheet.height < span.top < (1 - MARGIN) * sheet.height)
     return characters(body) < LEAST_TEXT and characters(sheet.spans) < MUCH_PRINT
 

@@ -189,7 +189,7 @@ def test_a_partial_success_keeps_its_text_but_is_flagged(engines, monkeypatch):
 @pytest.mark.skipif(importlib.util.find_spec("torch") is not None, reason="the extra is installed")
 def test_without_the_extra_even_a_sound_pdf_stops_the_run():
     models.require_models(ParseOptions())
-    with pytest.raises(SetupError, match=r"pip install 'groundkit-dagster\[models\]'"):
+    with pytest.raises(SetupError, match="`models` extra"):
         parse_bytes(pdf("One"), "pdf", ParseOptions(layout_models="flagged"))
 
 

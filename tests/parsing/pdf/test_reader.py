@@ -102,18 +102,20 @@ class TestAPageThatTheTextLayerCannotSettle:
         assert found.count("Received by the registry") == (draw is stamped_scan)
 
 
-@pytest.mark.parametrize("turn", [0, 90])
-def test_sound_text_is_not_held_with_a_picture_that_reads_poorly(monkeypatch, turn):
+@pytest.mark.parametrize(
+    ("turn", "text"), [(0, PROSE), (90, PROSE), (0, "Figure 2. Vessels by month, flag and gross registered tonnage")]
+)
+def test_sound_text_is_not_held_with_a_picture_that_reads_poorly(monkeypatch, turn, text):
     def draw(canvas):
         scanned(prose)(canvas)
-        write(canvas, PROSE, y=500)
+        write(canvas, text, y=500)
 
     seen = lines("tbe hxrb0ur " * 40)
     monkeypatch.setattr(ocr, "read_pdf_page", lambda data, n, *rest: (sheet(seen, number=n, turn=turn), 0.1))
     document = read(printed(draw, stamped_scan), ocr=True)
     beside, stamped = document.pages
     assert (beside.flags, beside.score > 0.8) == ((Flag.ILLEGIBLE_PRINT,), True)
-    assert "".join(element.text for element in document.elements if element.page == 1) == PROSE
+    assert "".join(element.text for element in document.elements if element.page == 1) == text
     assert stamped.score < 0.5
 
 

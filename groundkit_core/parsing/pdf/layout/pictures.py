@@ -71,7 +71,7 @@ def _is_obstructed(shape: Box, obstacles: Sequence[Box]) -> bool:
     """Whether most of the shape lies on an obstacle, or most of an obstacle on the shape."""
     left, top, right, bottom = shape
     for other in obstacles:
-        if other[0] <= left < right <= other[2] and other[1] <= top < bottom <= other[3]:
+        if other[0] <= left < right <= other[2] and other[1] <= top < bottom <= other[3]:  # As a table's shading does.
             return True
         if near(shape, other, 0) and shared_area(shape, other) >= 0.8 * min(area(shape), area(other)):
             return True

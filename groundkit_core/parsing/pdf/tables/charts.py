@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from groundkit_core.parsing.document import Box
+from groundkit_core.parsing.pdf.boxes import area, shared_area
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 from groundkit_core.parsing.pdf.tables.aligned import Draft
 from groundkit_core.parsing.pdf.tables.ruling import TOUCH
@@ -100,6 +101,5 @@ def _are_bars(shapes: Iterable[Box]) -> bool:
 
 def _share(cover: Box, box: Box) -> float:
     """How much of `box` lies under `cover`."""
-    width = min(cover[2], box[2]) - max(cover[0], box[0])
-    height = min(cover[3], box[3]) - max(cover[1], box[1])
-    return width * height / ((box[2] - box[0]) * (box[3] - box[1])) if width > 0 and height > 0 else 0.0
+    shared = shared_area(cover, box)
+    return shared and shared / area(box)

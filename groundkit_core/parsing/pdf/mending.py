@@ -20,8 +20,8 @@ from groundkit_core.parsing.pdf.sheet import Sheet, Span
 
 
 @dataclass(slots=True)
-class Doubts:
-    """Gathered run by run, so that the page is loaded once at most."""
+class Mending:
+    """What is in doubt is gathered run by run, so that the page is loaded once at most."""
 
     file: PdfFile
     letter_spaced: list[Span] = field(default_factory=list)
@@ -42,8 +42,7 @@ class Doubts:
         for word in tall_numbers(run, span):
             self.numbers.append((span, word))
 
-    def settle(self, sheet: Sheet) -> None:
-        """Mend the sheet's spans."""
+    def apply(self, sheet: Sheet) -> None:
         if not (self.letter_spaced or self.dashed or self.numbers or self.leftwards or self.inflated > 1):
             return
         with self.file.page(sheet) as page:
