@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from groundkit_core.cli import options
-from groundkit_core.cli.output import duration, json_lines, note, say, table
-from groundkit_core.phrasing import counted
+from groundkit_core.cli.output import json_lines, note, say, table
+from groundkit_core.phrasing import counted, duration
 
 if TYPE_CHECKING:
     from groundkit_core.retrieval.catalog import Catalog, Status
@@ -96,6 +96,8 @@ def export(collection: Path | None, out: Path | None) -> None:
     catalog = _catalog(collection)
     if out is None:
         json_lines(catalog.export())
+    elif not out.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {out.parent}", param_hint="--out")
     elif out.suffix.lower() == ".parquet":
         note(f"Wrote {counted(catalog.export_parquet(out), 'chunk')} to {out}.")
     else:

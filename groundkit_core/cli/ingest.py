@@ -8,9 +8,9 @@ import click
 
 from groundkit_core.cli import options
 from groundkit_core.cli.alarms import say_alarms
-from groundkit_core.cli.output import dollars, duration, json_lines, note, say
+from groundkit_core.cli.output import json_lines, note, say
 from groundkit_core.cli.progress_display import ProgressDisplay
-from groundkit_core.phrasing import counted
+from groundkit_core.phrasing import counted, dollars, duration
 
 if TYPE_CHECKING:
     from groundkit_core.indexer import Indexer, Summary
@@ -105,6 +105,8 @@ def _describe(summary: "Summary") -> None:
     for status, meaning in _MEANINGS.items():
         if count := getattr(summary, status):
             say(f"{count:>8,} {status:<12} {meaning}")
+    if summary.moved:
+        say(f"{counted(summary.moved, 'document')} moved. The old path counts as removed, and the new one as new.")
     if summary.parsed or summary.chunks_embedded or summary.vision_calls:
         embedded = f"{counted(summary.chunks_embedded, 'chunk')} ({counted(summary.tokens_embedded, 'token')})"
         calls = f", made {counted(summary.vision_calls, 'vision call')}" * bool(summary.vision_calls)

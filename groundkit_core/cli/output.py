@@ -9,8 +9,6 @@ from datetime import datetime
 import click
 
 from groundkit_core.metrics import events
-from groundkit_core.phrasing import dollars as dollars
-from groundkit_core.phrasing import duration as duration
 
 logging_json = threading.Event()
 """Set once `--log-json` has been given."""

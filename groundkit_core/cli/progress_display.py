@@ -4,8 +4,9 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from groundkit_core.cli.output import duration, logging_json, note
+from groundkit_core.cli.output import logging_json, note
 from groundkit_core.metrics import events
+from groundkit_core.phrasing import duration
 from groundkit_core.progress import Progress
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from groundkit_core.collection import amendments
 from groundkit_core.collection.documents import Work
 from groundkit_core.embedding.embedder import chunk_counting
-from groundkit_core.errors import DocumentError, PassingError
+from groundkit_core.errors import DocumentError, PassingError, SetupError
 from groundkit_core.gates.amendments import Amendments
 from groundkit_core.grouping import bounded
 from groundkit_core.indexer.results import Results
@@ -74,7 +74,8 @@ class Preparing:
             except PassingError as fault:
                 self._run.faults.append(str(fault))
             except Exception as error:
-                error.add_note(f"The document was {work.document.path}.")
+                if not isinstance(error, SetupError):
+                    error.add_note(f"The document was {work.document.path}.")
                 fatal = fatal or error
         chunks = results.store()
         if fatal:

@@ -28,6 +28,8 @@ def record(run: Run, manifest: Transaction, before: BySource, after: BySource) -
     keyed = run.keys.applied_to
     changed = [(old, new) for old, found in _pairs(before, after) if (new := keyed(found)) is not old and new != old]
     gone = [document for name, known in before.items() for path, document in known.items() if path not in after[name]]
+    arrived = {new.digest for old, new in changed if new.digest and not (old and old.digest)}
+    run.moved += sum(document.digest in arrived for document in gone)
     for name in before:
         manifest.delete_paths("documents", name, (document.path for document in gone if document.source == name))
     documents.replace(manifest, [new for _, new in changed])

@@ -52,6 +52,7 @@ class Run:
         """Passing faults and spent budgets, each of which left some work for the next run."""
         self.limits: list[str] = []
         """The spent budgets among them, which trying again at once cannot mend."""
+        self.moved = 0
         self.may_embed = True
         """False once the embedder is down or the budget is spent. What has vectors already still goes on."""
         self.summary: dict[str, Any] = {}

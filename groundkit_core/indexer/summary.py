@@ -37,6 +37,8 @@ class Counts:
 
 @dataclass(frozen=True, slots=True)
 class Summary(Counts):
+    moved: int
+    """Documents that left one path while their content came to a new one. The other counts have both paths."""
     parsed: int
     chunked: int
     chunks_embedded: int
@@ -67,6 +69,7 @@ def summarize(run: Run, sources: Collection[str], since: int, batch: str | None 
         alarms = drift.survey(manifest, run.id, run.settings, sources, batch) if is_due else []
     summary = Summary(
         **counts,
+        moved=run.moved,
         parsed=round(run.total("parsed")),
         chunked=round(run.total("chunked")),
         chunks_embedded=round(run.total("chunks_embedded")),

@@ -20,6 +20,7 @@ from groundkit_core.retrieval.passage import COLUMNS, Passage, passage_of
 from groundkit_core.retrieval.reading import CollectionReader
 from groundkit_core.settings import absolute
 from groundkit_core.sinks.currency import index_is_current
+from groundkit_core.sources.listing import as_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -101,6 +102,7 @@ class Catalog(CollectionReader):
     def identify(self, name: str) -> tuple[str, str]:
         """The source and path of a document, present or past, given `SOURCE:PATH`, a path or its end, or its file."""
         file, places = absolute(name), []
+        name = name if name.isprintable() else as_text(name)
         for source, place in self._folder.settings({}).sources.items():
             if isinstance(place.path, Path) and file.is_relative_to(place.path):
                 places.append(
@@ -112,7 +114,7 @@ class Catalog(CollectionReader):
                         CASE WHEN source || ':' || path IN {AMONG} THEN 1 WHEN path = ? THEN 2 ELSE 3 END AS distance
                     FROM changes WHERE distance < 3 OR ends_with(path, '/' || ?)
                     QUALIFY distance = min(distance) OVER () ORDER BY ALL""",
-                [name, *places],
+                [name, *map(as_text, places)],
                 name,
                 name,
             )

@@ -84,7 +84,7 @@ def discover_files(root: str | Path, include: Sequence[str] = (), exclude: Seque
                     _take(path, entry.path, root.resolve() if entry.is_symlink() else None, listing)
         else:
             root.stat()
-            _take(_printable(root.name), str(root), None, listing)
+            _take(as_text(root.name), str(root), None, listing)
     except OSError as error:
         raise SourceUnavailableError(f"{root} cannot be read: {error.strerror}.") from None
     listing.files.sort(key=itemgetter(0))
@@ -123,7 +123,7 @@ def _walk(root: Path, rules: Rules, listing: Listing) -> Iterator[tuple[str, os.
             continue
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
-            path = prefix + _printable(entry.name) + "/" * is_folder
+            path = prefix + as_text(entry.name) + "/" * is_folder
             if rules.skips(entry.name, path):
                 continue
             if is_folder:
@@ -153,7 +153,7 @@ def _take(path: str, location: str, link_within: Path | None, listing: Listing) 
         listing.passed_over[path] = "not a regular file"
 
 
-def _printable(name: str) -> str:
+def as_text(name: str) -> str:
     """No two names give the same text: one that only looks like an escape has its backslash escaped."""
     if "\\" in name:
         name = re.sub(r"\\(?=x[0-9a-f]{2})", r"\\x5c", name)
