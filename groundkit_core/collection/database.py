@@ -86,11 +86,13 @@ class Database:
         """Copy what is alive into a new file. DuckDB neither shrinks its file nor overwrites deleted rows."""
         copy = self._file.with_name(f".{self._file.name}.partial")
         with self._closed():
-            for leftover in self._folder.path.glob(f"{copy.name}*"):
-                leftover.unlink()
-            with _attached(self._file) as connection:
-                connection.execute(f"{_attach(copy, 'copy')}; COPY FROM DATABASE manifest TO copy; DETACH copy")
-            copy.replace(self._file)
+            _remove(copy)
+            try:
+                with _attached(self._file) as connection:
+                    connection.execute(f"{_attach(copy, 'copy')}; COPY FROM DATABASE manifest TO copy; DETACH copy")
+                copy.replace(self._file)
+            finally:
+                _remove(copy)
 
     @contextlib.contextmanager
     def _closed(self) -> Iterator[None]:
@@ -114,6 +116,12 @@ class Database:
         if held:
             with contextlib.suppress(duckdb.Error):
                 held.resources.close()
+
+
+def _remove(file: Path) -> None:
+    """With its log."""
+    for each in file.parent.glob(f"{file.name}*"):
+        each.unlink()
 
 
 def start_engine() -> None:

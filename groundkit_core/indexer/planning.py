@@ -17,8 +17,8 @@ from groundkit_core.indexer.spending import token_price, vision_price
 from groundkit_core.indexer.stages import Stage
 from groundkit_core.indexer.summary import Counts, count_documents
 
-_TOKENS_A_SECOND = {"local": 4500, "openai": 2000}
-"""For each core, or each request in flight, until the collection has figures of its own. Eight requests then stay
+_TOKENS_A_SECOND = {"local": 4500, "openai": 1000}
+"""For each core, or each request in flight, until the collection has figures of its own. Sixteen requests then stay
 within OpenAI's lowest rate limit of a million tokens a minute."""
 _SECONDS_A_CALL = 10
 _CHUNKS_INDEXED_A_SECOND = 4000
