@@ -2,7 +2,7 @@
 
     uv run python benchmarks/versus.py FOLDER METER [--peers cocoindex]
 
-Each peer gets its own environment, LanceDB, chunks of about 256 tokens and eight requests of 128 inputs in flight.
+Each peer gets its own environment, LanceDB, chunks of about 256 tokens and sixteen requests of 64 inputs in flight.
 FOLDER is copied, never changed.
 """
 

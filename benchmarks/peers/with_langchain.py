@@ -22,8 +22,8 @@ class Concurrent(OpenAIEmbeddings):
     def embed_documents(self, texts: list[str], **_: object) -> list[list[float]]:
         """Its own sends one request at a time."""
         embed = super().embed_documents
-        with ThreadPoolExecutor(8) as threads:
-            replies = threads.map(embed, (texts[at : at + 128] for at in range(0, len(texts), 128)))
+        with ThreadPoolExecutor(16) as threads:
+            replies = threads.map(embed, (texts[at : at + 64] for at in range(0, len(texts), 64)))
         return [vector for reply in replies for vector in reply]
 
 
