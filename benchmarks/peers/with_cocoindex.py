@@ -23,7 +23,7 @@ docs, store = map(Path, sys.argv[1:])
 store.mkdir(exist_ok=True)
 os.environ["COCOINDEX_DB"] = str(store / "state")
 DATABASE = coco.ContextKey[lancedb.LanceAsyncConnection]("lance")
-client, requests, parsing, splitter = openai.AsyncOpenAI(), asyncio.Semaphore(16), asyncio.Lock(), RecursiveSplitter()
+client, requests, parsing, splitter = openai.AsyncOpenAI(), asyncio.Semaphore(8), asyncio.Lock(), RecursiveSplitter()
 
 
 @dataclass
@@ -48,7 +48,7 @@ async def request(texts: list[str]) -> list[npt.NDArray[np.float32]]:
 
 @coco.fn.as_async(batching=True, max_batch_size=1024)
 async def embed(texts: list[str]) -> list[npt.NDArray[np.float32]]:
-    replies = await asyncio.gather(*(request(texts[at : at + 64]) for at in range(0, len(texts), 64)))
+    replies = await asyncio.gather(*(request(texts[at : at + 128]) for at in range(0, len(texts), 128)))
     return [vector for reply in replies for vector in reply]
 
 

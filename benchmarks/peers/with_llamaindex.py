@@ -28,7 +28,7 @@ class Store(LanceDBVectorStore):
 docs, store = map(Path, sys.argv[1:])
 known = store / "docstore.json"
 embedding = OpenAIEmbedding(
-    model="text-embedding-3-small", api_base=os.environ["OPENAI_BASE_URL"], embed_batch_size=64, num_workers=16
+    model="text-embedding-3-small", api_base=os.environ["OPENAI_BASE_URL"], embed_batch_size=128, num_workers=8
 )
 pipeline = IngestionPipeline(
     transformations=[SentenceSplitter(chunk_size=256, chunk_overlap=0), embedding],
