@@ -36,7 +36,9 @@ class Database:
 
     def __init__(self, folder: Folder) -> None:
         self._folder, self._file = folder, folder.path / "manifest.duckdb"
-        self._turn, self._thread = threading.Lock(), threading.local()
+        self._thread = threading.local()
+        self._turn = threading.RLock()
+        """Ctrl-C can leave a transaction suspended, and its thread then goes on to close the run."""
         self._held: _Held | None = None
         self._timer = threading.Timer(_LINGER_S, self.release)
 

@@ -96,6 +96,7 @@ class Flow:
         elif self._embedding and self._embedding.sending.unanswered:
             self._embedding.sending.wait(timeout)
         elif self._embedding and self._embedding.elsewhere:
+            self._embedding.hand_over()  # The other run may be waiting for what this one has gathered.
             time.sleep(timeout)
 
     def _load_meanwhile(self) -> None:

@@ -42,6 +42,10 @@ class _DiedError(DocumentError):
     """The child ended without being told to."""
 
 
+class _OutgrownError(DocumentError):
+    """The child was killed for its memory."""
+
+
 class _Child:
     def __init__(self) -> None:
         inherited = {name: value for name, value in os.environ.items() if not _SECRET.fullmatch(name)}
@@ -161,15 +165,16 @@ class WorkerPool:
         waiting = deque(call for call in calls if call[0].set_running_or_notify_cancel())
         died_at = None
         while waiting:
+            first = waiting[0]
             try:
                 for kind, value in self._own_child().call(function, [arguments for _, arguments in waiting]):
                     future = waiting.popleft()[0]
                     future.set_exception(value) if kind is Reply.RAISED else future.set_result(value)
             except Exception as error:
-                # The system, or what an earlier document left behind, may be to blame for a first death.
+                # The system, or what an earlier document left behind, may be to blame.
                 if isinstance(error, _DiedError) and died_at is not waiting[0]:
                     died_at = waiting[0]
-                else:
+                elif not isinstance(error, _OutgrownError) or first is waiting[0]:
                     waiting.popleft()[0].set_exception(error)
 
     def _own_child(self) -> _Child:
@@ -198,7 +203,7 @@ class WorkerPool:
         child.silence_s += _WATCH_INTERVAL_S
         if child.memory_mb > self._memory_mb:
             child.kill(
-                DocumentError(f"parsing took more than {self._memory_mb} MB; raise `parse_memory_mb` and replay")
+                _OutgrownError(f"parsing took more than {self._memory_mb} MB; raise `parse_memory_mb` and replay")
             )
         elif child.silence_s > self._timeout_s:
             child.kill(DocumentError(f"the parser stalled for {self._timeout_s:g} s; raise `parse_timeout` and replay"))

@@ -76,3 +76,10 @@ def test_other_readers_in_the_process_need_not_wait(folder, patient):
         manifest.rewrite()
         store(manifest, "c")
         assert manifest.select("SELECT count(*) AS keys FROM vectors") == [{"keys": 3}]
+
+
+def test_a_run_can_end_while_an_interrupt_has_left_its_transaction_suspended(folder):
+    with (manifest := Manifest(folder)).lingering():
+        (suspended := manifest.transaction()).__enter__().insert("vectors", [{"key": "a", "file": ""}])
+    suspended.gen.close()
+    assert (folder.is_locked("manifest"), stored(folder)) == (False, [])

@@ -1,13 +1,17 @@
 import dataclasses
 from concurrent.futures import ThreadPoolExecutor
 
+import polars as pl
 import pytest
 
 from groundkit_core import Catalog, Indexer, Metrics, hosted
+from groundkit_core.collection import claims
+from groundkit_core.collection.folder import Folder
+from groundkit_core.collection.manifest import Manifest
 from groundkit_core.errors import SettingsError
 from groundkit_core.indexer.summary import Counts
 from tests.indexer.served import exported, statuses
-from tests.writing import json_lines, note, notes, prose, write
+from tests.writing import eventually, json_lines, note, notes, prose, write
 
 A_DOLLAR_A_TOKEN = {"embed_price": 1_000_000}
 
@@ -108,3 +112,20 @@ def test_a_job_whose_output_is_gone_is_sent_again(api, docs):
     api.batches.files.clear()
     summary = Indexer().sync()
     assert (summary.indexed, "without 2 vectors" in summary.faults[0]) == (2, True)
+
+
+def test_a_run_that_waits_for_another_first_submits_what_it_has_gathered(api, docs):
+    """Or two that have each claimed a part of the same texts would wait for each other for ever."""
+    Indexer().plan(write(docs, notes(3)))
+    folder = Folder()
+    key = pl.read_parquet(folder.path / "chunks")["vector_key"][0]
+    with folder.running("other"), ThreadPoolExecutor() as threads:
+        with Manifest(folder).transaction() as manifest:
+            claims.claim(manifest, "other", "embed", [claims.Cost(key, "docs", "markdown", 1, 0)])
+        running = threads.submit(Indexer(batch_api=True).sync, docs)
+        try:
+            eventually(lambda: api.batches.jobs)
+        finally:
+            with Manifest(folder).transaction() as manifest:
+                claims.release_all(manifest, "other")
+    assert (running.result().awaited, len(api.batches.jobs)) == (3, 2)

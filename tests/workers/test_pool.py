@@ -79,3 +79,8 @@ def test_calls_that_go_together_each_fail_by_themselves(pool):
     assert [future.result() for future in futures[::2]] == [1, 3, 5]
     assert ["crashed" in str(future.exception()) for future in futures] == [False, True, False, False, False, True]
     assert "ValueError" in str(futures[3].exception())
+
+
+def test_a_call_is_not_blamed_for_the_memory_that_the_one_before_it_kept(pool):
+    first, second = pool.submit_together(mischief.leak, [(130, 0), (110, 1)])
+    assert min(first.result(), second.result()) > 0

@@ -12,11 +12,12 @@ from groundkit_core.parsing.ocr.detection import LINE_HEIGHT, Region
 from groundkit_core.parsing.ocr.raster import MOST_WORKING_PIXELS
 from groundkit_core.parsing.ocr.transcript import Transcript, transcribe
 from groundkit_core.parsing.options import ParseOptions
+from groundkit_core.parsing.pdf.boxes import shared_area
 from groundkit_core.parsing.pdf.sheet import Sheet, Span
 
 _RENDER_SCALE = 250 / 72
 """Pixels to the point. At 250 dpi, 10-point type is as high in the image as the recogniser wants it."""
-_LARGEST_KNOWN = 24.0
+_LARGEST_KNOWN = 16.0
 """Points. Larger text may be a watermark, with print beneath it."""
 
 
@@ -50,7 +51,10 @@ def read_pdf_page(
 
 
 def _lines_of(layer: Sheet, scale: float) -> list[Region]:
-    """Where the detector would find the layer's level text, in an image with `scale` pixels to a point."""
+    """Where the detector would find the layer's level text, in an image with `scale` pixels to a point.
+
+    Text over a picture may be a stamp, with print beneath it, so that is read.
+    """
     return [
         Region(
             (span.left + span.right) / 2 * scale,
@@ -61,7 +65,10 @@ def _lines_of(layer: Sheet, scale: float) -> list[Region]:
             known=True,
         )
         for span in layer.spans
-        if not span.angle and span.size <= _LARGEST_KNOWN and span.right > span.left
+        if not span.angle
+        and span.size <= _LARGEST_KNOWN
+        and span.right > span.left
+        and not any(shared_area((span.left, span.top, span.right, span.bottom), box) for box in layer.pictures)
     ]
 
 

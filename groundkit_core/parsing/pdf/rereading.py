@@ -69,9 +69,11 @@ def _supplemented(layer: Reading, seen: Sheet, ocr_score: float | None) -> Readi
 
 
 def _is_covered(span: Span, known: list[Span]) -> bool:
+    """A stamp takes the room of the print beneath it with far fewer characters, and does not stand for it."""
     box = (span.left, span.top, span.right, span.bottom)
-    covered = sum(shared_area(box, (other.left, other.top, other.right, other.bottom)) for other in known)
-    return covered > 0.5 * area(box)
+    shares = [(shared_area(box, (other.left, other.top, other.right, other.bottom)), other) for other in known]
+    over = [other for share, other in shares if share]
+    return sum(share for share, _ in shares) > 0.5 * area(box) and characters(over) >= 0.5 * characters([span])
 
 
 def _agreement(layer: Sheet, seen: Sheet) -> float:

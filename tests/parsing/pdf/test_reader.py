@@ -121,8 +121,10 @@ def test_sound_text_is_not_held_with_a_picture_that_reads_poorly(monkeypatch, tu
 
 def test_ocr_reads_the_picture_and_not_the_text_beside_it(monkeypatch):
     def draw(canvas):
-        scanned(lambda picture: write(picture, PROSE, y=150))(canvas)
-        write(canvas, OTHER_PROSE, y=190)
+        page = pypdfium2.PdfDocument(printed(lambda picture: write(picture, PROSE, y=150)))[0]
+        image = page.render(scale=2, grayscale=True).to_pil()
+        paste(canvas, image.crop((0, 0, image.width, 800)), height=400)
+        write(canvas, OTHER_PROSE, y=420)
 
     seen, real = [], Recognizer.read_next
     monkeypatch.setattr(Recognizer, "read_next", lambda *arguments: seen.append(real(*arguments)) or seen[-1])
@@ -130,6 +132,15 @@ def test_ocr_reads_the_picture_and_not_the_text_beside_it(monkeypatch):
     assert " ".join(reading.text for reading in seen) == PROSE
     assert " ".join(texts(document.elements)) == f"{PROSE} {OTHER_PROSE}"
     assert document.pages[0].score > 0.8
+
+
+def test_print_beneath_a_stamp_is_read():
+    def draw(canvas):
+        scanned(lambda picture: prose(picture) or write(picture, "Payment of the deposit is waived.", y=400))(canvas)
+        canvas.setFillAlpha(0.12)
+        write(canvas, "CONFIDENTIAL", y=402, size=15)
+
+    assert "Payment of the deposit is waived." in " ".join(texts(read(printed(draw), ocr=True).elements))
 
 
 def under_header(image):
