@@ -142,3 +142,11 @@ def test_a_picture_in_a_word_file_is_described_stage_by_stage(vision, docs):
         stage(batch)
     assert (vision.seen[0].image.size, found("discs")) == ((600, 400), {"a.docx"})
     assert english(3)[:30] not in json.dumps(vision.seen[0].prompt)
+
+
+def test_the_command_uses_vision_and_the_batch_api_with_its_imports_postponed(vision, docs, groundkit):
+    groundkit("ingest", write(docs, {"a.pdf": FIGURED}), "--set", "vision_model=gpt-4.1-mini", "--batch-api")
+    vision.batches.finish()
+    groundkit("ingest")
+    assert len(vision.seen) == 1
+    assert "Overlapping discs" in groundkit("search", "discs", "-k", 1, "--mode", "keyword").stdout
