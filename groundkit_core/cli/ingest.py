@@ -8,7 +8,7 @@ import click
 
 from groundkit_core.cli import options
 from groundkit_core.cli.alarms import say_alarms
-from groundkit_core.cli.output import json_lines, note, say
+from groundkit_core.cli.output import json_lines, note, say, say_rest
 from groundkit_core.cli.progress_display import ProgressDisplay
 from groundkit_core.phrasing import counted, dollars, duration
 
@@ -125,8 +125,7 @@ def _list_problems(indexer: "Indexer", sources: list[str]) -> None:
     say()
     for record in problems[:_LISTED]:
         say(f"{record.status}: {record.source}: {record.reason}")
-    if len(problems) > _LISTED:
-        say(f"... and {len(problems) - _LISTED:,} more. `groundkit documents` lists them all.")
+    say_rest(len(problems), _LISTED, "`groundkit documents` lists them all")
     if any(record.status != "quarantined" and "confidence under" in (record.reason or "") for record in problems):
         say("`groundkit review` shows the pages that are held.")
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from groundkit_core.collection.claims import Cost
 from groundkit_core.embedding.embedder import Embedder
 from groundkit_core.errors import PassingError
+from groundkit_core.grouping import bounded
 from groundkit_core.hosted import InputRejectedError
 
 _SMALLEST_REQUEST = 16
@@ -97,14 +98,9 @@ class Sending:
             return []
         # A small job is shared among the idle threads.
         share = min(room, len(self._waiting)) / (self._embedder.concurrency - self._requests)
-        most, tokens = min(self._embedder.batch_inputs, max(_SMALLEST_REQUEST, int(share))), 0
-        inputs: list[Input] = []
-        while self._waiting and len(inputs) < most:
-            tokens += self._waiting[0].cost.tokens
-            if inputs and tokens > self._embedder.batch_tokens:
-                break
-            inputs.append(self._waiting.popleft())
-        return inputs
+        most = min(self._embedder.batch_inputs, max(_SMALLEST_REQUEST, int(share)))
+        first = next(bounded(self._waiting, lambda item: item.cost.tokens, self._embedder.batch_tokens, most), [])
+        return [self._waiting.popleft() for _ in first]
 
     def _send(self, inputs: list[Input]) -> None:
         outcome: Stored | BaseException
